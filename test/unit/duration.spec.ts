@@ -1,0 +1,30 @@
+import { parseDuration } from '../../lib/values/duration.js';
+import { newId } from '../../lib/values/id.js';
+
+describe('durations', () => {
+  it.each([
+    [250, 250],
+    ['250ms', 250],
+    ['1.5s', 1500],
+    ['15m', 900_000],
+    ['14d', 1_209_600_000],
+  ])('reads %p', (given, milliseconds) => {
+    expect(parseDuration(given)).toBe(milliseconds);
+  });
+
+  it.each([-1, NaN, Infinity, '30', '1y', '', null])(
+    'refuses %p and names the setting',
+    (given) => {
+      expect(() => parseDuration(given, 'limits.timeout')).toThrow(/^limits\.timeout must be/);
+    },
+  );
+});
+
+describe('ids', () => {
+  it('are version 7 UUIDs that sort in the order of their making', () => {
+    const ids = Array.from({ length: 10_000 }, newId);
+    expect(ids.toSorted()).toEqual(ids);
+    expect(new Set(ids).size).toBe(ids.length);
+    expect(ids[0]).toMatch(/^[\da-f]{8}-[\da-f]{4}-7[\da-f]{3}-[89ab][\da-f]{3}-[\da-f]{12}$/);
+  });
+});
