@@ -1,0 +1,29 @@
+/** What JSON can hold. */
+export type JsonValue = string | number | boolean | null | JsonValue[] | JsonObject;
+
+/** A JSON object. */
+export interface JsonObject {
+  [key: string]: JsonValue;
+}
+
+/** Sets an own property, also one named `__proto__`, which assignment would take as a prototype. */
+export function setOwn<T>(target: Record<string, T>, key: string, value: T): void {
+  if (key !== '__proto__') target[key] = value;
+  else Object.defineProperty(target, key, { ...ORDINARY, value });
+}
+
+const ORDINARY = { enumerable: true, writable: true, configurable: true };
+
+/** The size of a value's JSON text in UTF-8. */
+export function jsonBytes(value: JsonValue): number {
+  return Buffer.byteLength(JSON.stringify(value));
+}
+
+/** A place in a value, for a message: `$.items[2].sku`. Long paths lose their middle. */
+export function formatPath(path: readonly (string | number)[]): string {
+  const parts = path.map((part) =>
+    typeof part === 'number' ? `[${part}]` : `.${part.slice(0, 60)}`,
+  );
+  if (parts.length > 12) parts.splice(8, parts.length - 12, '…');
+  return `$${parts.join('')}`;
+}

@@ -1,0 +1,216 @@
+import { types } from 'node:util';
+import type { ClassTransformOptions } from 'class-transformer';
+import { classOf, type Class } from './class-rules.js';
+import { ClassView, hasExcludedPrefix } from './class-view.js';
+import { formatPath, setOwn, type JsonObject, type JsonValue } from './json.js';
+
+export { fit } from './fit.js';
+
+/** What Nest's `@SerializeOptions` takes. */
+export type SerializeOptions = ClassTransformOptions & { type?: Class };
+
+type Result = JsonValue | undefined;
+type Fields = Record<string, unknown>;
+
+const MAX_DEPTH = 200;
+const MAX_NOTICES = 10;
+/** In characters, with each value counted as `VALUE_COST` more: a million values at most. */
+const BUDGET = 64_000_000;
+const VALUE_COST = 64;
+
+/**
+ * Turns a tool's result into JSON data, honouring class-transformer's decorators at any depth.
+ * Never throws: what cannot be shown is replaced by a marker, and a notice says where.
+ */
+export function serialize(
+  value: unknown,
+  options: SerializeOptions = {},
+): { value: JsonValue | undefined; notices: string[] } {
+  const serializer = new Serializer(options);
+  return { value: serializer.root(value), notices: serializer.notices };
+}
+
+class Serializer {
+  readonly notices: string[] = [];
+  private readonly path: (string | number)[] = [];
+  private readonly ancestors: object[] = [];
+  private budget = BUDGET;
+  private exhausted = false;
+
+  constructor(private readonly options: SerializeOptions) {}
+
+  root(value: unknown): Result {
+    try {
+      return this.any(value, this.options.type);
+    } catch {
+      return this.unreadable();
+    }
+  }
+
+  private any(value: unknown, type?: Class): Result {
+    this.budget -= VALUE_COST;
+    if (type && value !== null && value !== undefined) value = coerce(value, type);
+    switch (typeof value) {
+      case 'string':
+        this.budget -= value.length;
+        return value;
+      case 'number':
+        return Number.isFinite(value) ? value : null;
+      case 'boolean':
+        return value;
+      case 'bigint':
+        return value.toString();
+      case 'object':
+        return value && this.enter(value, type);
+      default:
+        return undefined;
+    }
+  }
+
+  private enter(value: object, type?: Class): Result {
+    if (this.ancestors.includes(value)) return this.cut('[circular]', 'A circular reference');
+    if (this.ancestors.length >= MAX_DEPTH) {
+      return this.cut('[too deep]', `A value more than ${MAX_DEPTH} levels deep`);
+    }
+    this.ancestors.push(value);
+    try {
+      return this.object(value, type);
+    } finally {
+      this.ancestors.pop();
+    }
+  }
+
+  private object(value: object, type?: Class): Result {
+    if (Array.isArray(value)) return this.list(value, type);
+    if (classOf(value)) {
+      if (types.isDate(value)) return value.toJSON();
+      if (types.isSet(value)) return this.list([...value], type);
+      if (types.isMap(value)) return this.map(value, type);
+      if (types.isUint8Array(value)) return this.any(Buffer.from(value).toString('base64'));
+      if (types.isBoxedPrimitive(value)) return this.any(value.valueOf());
+      if (types.isPromise(value)) return this.cut('[promise]', 'A promise that was not awaited');
+    }
+    const { toJSON } = value as Fields;
+    if (typeof toJSON === 'function') return this.custom(value, toJSON as () => unknown, type);
+    const view = ClassView.of(value, type, this.options);
+    if (view) return this.instance(view);
+    return this.options.strategy === 'excludeAll' ? {} : this.fields(value as Fields);
+  }
+
+  private custom(value: object, toJSON: () => unknown, type?: Class): Result {
+    const view = ClassView.of(value, type, this.options);
+    const result = view ? view.callToJSON(toJSON) : toJSON.call(value);
+    const isRecord = typeof result === 'object' && result && !classOf(result);
+    return isRecord || result === value ? this.fields(result as Fields, view) : this.any(result);
+  }
+
+  private list(items: unknown[], type?: Class): JsonValue[] {
+    const result: JsonValue[] = [];
+    for (let index = 0; index < items.length && this.hasRoom(); index++) {
+      result.push(this.at(index, () => this.any(items[index], type)) ?? null);
+    }
+    return result;
+  }
+
+  /** An object when every key can be a property's name, and a list of pairs otherwise. */
+  private map(map: Map<unknown, unknown>, type?: Class): Result {
+    const names = new Set([...map.keys()].map((key) => (Object(key) === key ? 0 : String(key))));
+    if (names.has(0) || names.size < map.size) return this.list([...map], type);
+    const result: JsonObject = {};
+    for (const [key, item] of map) {
+      if (!this.put(result, String(key), () => this.any(item, type))) break;
+    }
+    return result;
+  }
+
+  private fields(source: Fields, view?: ClassView): JsonObject {
+    const result: JsonObject = {};
+    for (const key of Object.keys(source)) {
+      if (hasExcludedPrefix(key, this.options)) continue;
+      if (!this.put(result, key, () => this.any(source[key], view?.typeOf(key)))) break;
+    }
+    return result;
+  }
+
+  private instance(view: ClassView): JsonObject {
+    if (this.options.type) view.adopt();
+    const result: JsonObject = {};
+    for (const key of view.keys()) {
+      if (!this.put(result, view.nameOf(key), () => this.property(view, key))) break;
+    }
+    return result;
+  }
+
+  private property(view: ClassView, key: string): Result {
+    const value = view.read(key);
+    const discriminator = view.discriminatorOf(key);
+    if (!discriminator) return this.any(value, view.typeOf(key));
+    const one = (item: unknown): Result => {
+      const fields = item as Fields | null | undefined;
+      const subType = discriminator.subTypes.find(
+        ({ name, value }) =>
+          fields?.constructor === value || fields?.[discriminator.property] === name,
+      );
+      const result = this.any(item, subType?.value ?? view.typeOf(key));
+      if (!subType || typeof result !== 'object' || Array.isArray(result)) return result;
+      return { ...result, [discriminator.property]: subType.name };
+    };
+    if (!Array.isArray(value)) return one(value);
+    return value.map((item, index) => (this.hasRoom() && this.at(index, () => one(item))) || null);
+  }
+
+  /** Gives false once the budget is spent. */
+  private put(target: JsonObject, key: string, convert: () => Result): boolean {
+    if (!this.hasRoom()) return false;
+    this.budget -= key.length;
+    const value = this.at(key, convert);
+    if (value !== undefined) setOwn(target, key, value);
+    return true;
+  }
+
+  private at(key: string | number, convert: () => Result): Result {
+    this.path.push(key);
+    try {
+      return convert();
+    } catch {
+      return this.unreadable();
+    } finally {
+      this.path.pop();
+    }
+  }
+
+  private hasRoom(): boolean {
+    if (this.budget > 0) return true;
+    if (!this.exhausted) {
+      this.notices.push(`The result is too large: all from ${formatPath(this.path)} on was cut.`);
+    }
+    this.exhausted = true;
+    return false;
+  }
+
+  /** The error's own message is left out, since notices are shown to the caller. */
+  private unreadable(): string {
+    this.budget -= 16 * VALUE_COST;
+    return this.cut('[unreadable]', 'A value that threw when it was read');
+  }
+
+  private cut(marker: string, what: string): string {
+    if (this.notices.length < MAX_NOTICES) {
+      this.notices.push(`${what} was cut at ${formatPath(this.path)}.`);
+    }
+    return marker;
+  }
+}
+
+/** What `@Type(() => Number)` and its like do to a scalar. */
+function coerce(value: unknown, type: Class): unknown {
+  if (typeof value === 'object' && type === String && !Array.isArray(value)) {
+    const text = (value as { toString(): string }).toString();
+    return text === '[object Object]' || types.isDate(value) ? value : text;
+  }
+  if (typeof value === 'object' || typeof value === 'function') return value;
+  if (type === String || type === Number || type === Boolean) {
+    return (type as unknown as (value: unknown) => unknown)(value);
+  }
+  return type === Date ? new Date(value as string) : value;
+}
