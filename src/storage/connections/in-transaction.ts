@@ -1,0 +1,22 @@
+import type { QueryRunner } from 'typeorm';
+
+/** The one isolation level that storage asks for by name. */
+export type Isolation = 'READ COMMITTED';
+
+/** Commits when `work` succeeds, and rolls back when it or the commit fails. */
+export async function inTransaction<T>(
+  runner: QueryRunner,
+  work: () => Promise<T>,
+  isolation?: Isolation,
+): Promise<T> {
+  try {
+    await runner.startTransaction(isolation);
+    const result = await work();
+    await runner.commitTransaction();
+    return result;
+  } catch (error) {
+    // On a lost connection the rollback fails too, and would hide the cause.
+    await runner.rollbackTransaction().catch(() => undefined);
+    throw error;
+  }
+}

@@ -1,0 +1,64 @@
+import type { DataSource, QueryRunner } from 'typeorm';
+import { unavailable } from '../errors.js';
+import type { Connections } from './connections.js';
+
+const POLL_MS = 2;
+
+interface Waiter {
+  deadline: number;
+  start(): void;
+  reject(error: Error): void;
+}
+
+/**
+ * SQLite's one connection, which the host uses too. A statement sent during the host's transaction
+ * would be rolled back with it, so work waits, in order of arrival, until none is open.
+ */
+export class SharedConnection implements Connections {
+  private readonly waiting: Waiter[] = [];
+  private timer?: NodeJS.Timeout;
+
+  constructor(
+    private readonly dataSource: DataSource,
+    private readonly patience: number,
+  ) {}
+
+  use<T>(work: (runner: QueryRunner) => Promise<T>): Promise<T> {
+    return new Promise<T>((resolve, reject) => {
+      const run = async () => work(this.dataSource.createQueryRunner());
+      const start = () => resolve(run().finally(() => this.advance()));
+      this.waiting.push({ deadline: performance.now() + this.patience, start, reject });
+      this.advance();
+    });
+  }
+
+  // The check and the start share a tick, so that no transaction can begin between them.
+  private advance(): void {
+    while (this.waiting.length > 0 && !this.inTransaction()) this.waiting.shift()?.start();
+    while (this.waiting[0] && this.waiting[0].deadline <= performance.now()) {
+      this.waiting.shift()?.reject(this.gaveUp());
+    }
+    if (this.waiting.length === 0) return;
+    this.timer ??= setTimeout(() => {
+      this.timer = undefined;
+      this.advance();
+    }, POLL_MS);
+  }
+
+  // Only the native connection knows of a BEGIN that the host sent as plain SQL.
+  private inTransaction(): boolean {
+    if (!this.dataSource.isInitialized) return false;
+    const driver = this.dataSource.driver as { databaseConnection?: { inTransaction?: boolean } };
+    return (
+      this.dataSource.createQueryRunner().isTransactionActive ||
+      driver.databaseConnection?.inTransaction === true
+    );
+  }
+
+  private gaveUp(): Error {
+    return unavailable(
+      `A transaction has held SQLite's one connection for over ${this.patience} ms. Keep ` +
+        'transactions short, and do not wait for a tool, a run or the audit log inside one.',
+    );
+  }
+}

@@ -1,0 +1,58 @@
+import type { EntityManager, QueryResult, QueryRunner } from 'typeorm';
+import type { Dialect } from './dialects/dialect.js';
+import type { Sql } from './sql.js';
+import { decodeText, encodeText } from './text.js';
+
+/** Something that runs statements: the database, or one transaction on it. */
+export interface Executor {
+  /** Gives the rows. A `bigint` column may come as a string: read it with `Number()`. */
+  query<Row>(statement: Sql): Promise<Row[]>;
+  /** Gives the number of rows matched. */
+  execute(statement: Sql): Promise<number>;
+}
+
+/** An open transaction. The app's own writes join it through `manager`. */
+export interface Transaction extends Executor {
+  manager: EntityManager;
+}
+
+/** Runs statements on one query runner, in whatever transaction that runner has open. */
+export function executorOn(runner: QueryRunner, dialect: Dialect): Executor {
+  const send = (statement: Sql): Promise<QueryResult<unknown>> => {
+    const { text, parameters } = statement.compile(dialect.placeholder);
+    const bound = parameters.map((value) => bind(value, dialect));
+    return runner.query(text, bound, true);
+  };
+  return {
+    async query<Row>(statement: Sql) {
+      const { records } = await send(statement);
+      return (records ?? []).map(decodeRow) as Row[];
+    },
+    async execute(statement) {
+      const { affected, records } = await send(statement);
+      return affected ?? records?.length ?? 0;
+    },
+  };
+}
+
+function bind(value: unknown, dialect: Dialect): unknown {
+  if (value === undefined || value === null) return null;
+  if (typeof value === 'string') return encodeText(value);
+  if (typeof value === 'bigint' || Number.isFinite(value)) return value;
+  if (typeof value === 'boolean') return dialect.name === 'postgres' ? value : Number(value);
+  if (Array.isArray(value) && dialect.name === 'postgres') {
+    return value.map((item) => bind(item, dialect));
+  }
+  // MySQL's driver would write an object into the statement as `key` = value.
+  const given = typeof value === 'number' ? value : `a value of type ${typeof value}`;
+  throw new TypeError(`Cannot bind ${given} in SQL. Give text, a finite number or null.`);
+}
+
+function decodeRow(record: unknown): unknown {
+  const row = record as Record<string, unknown>;
+  for (const column in row) {
+    const value = row[column];
+    if (typeof value === 'string') row[column] = decodeText(value);
+  }
+  return row;
+}

@@ -1,0 +1,48 @@
+/** A statement or a part of one: its text, and the values that go between the pieces of text. */
+export class Sql {
+  constructor(
+    readonly texts: readonly string[],
+    readonly values: readonly unknown[],
+  ) {}
+
+  /** Flattens nested fragments into one text and its parameters, which are numbered from 1. */
+  compile(placeholder: (position: number) => string): { text: string; parameters: unknown[] } {
+    const parameters: unknown[] = [];
+    const render = ({ texts, values }: Sql): string => {
+      let text = texts[0] ?? '';
+      values.forEach((value, index) => {
+        text += value instanceof Sql ? render(value) : placeholder(parameters.push(value));
+        text += texts[index + 1] ?? '';
+      });
+      return text;
+    };
+    return { text: render(this).trim(), parameters };
+  }
+}
+
+/**
+ * Writes SQL. A value always becomes a bound parameter, and a fragment nests.
+ *
+ * @example
+ * sql`SELECT * FROM ${database.table('audit')} WHERE id IN (${sql.join(ids)})`;
+ */
+export function sql(texts: TemplateStringsArray, ...values: unknown[]): Sql {
+  return new Sql(texts, values);
+}
+
+/** Lists fragments or values, with commas unless another separator is given. */
+sql.join = (parts: readonly unknown[], separator: string | Sql = ', '): Sql => {
+  if (separator instanceof Sql) {
+    return sql.join(
+      parts.flatMap((part, index) => (index === 0 ? [part] : [separator, part])),
+      '',
+    );
+  }
+  return new Sql(
+    parts.map((_, index) => (index === 0 ? '' : separator)),
+    parts,
+  );
+};
+
+/** Text that goes into the statement as it is. Never give it anything that a caller wrote. */
+sql.raw = (text: string): Sql => new Sql([text], []);

@@ -1,0 +1,49 @@
+import { createHash } from 'node:crypto';
+import type { DataSource } from 'typeorm';
+import { dialectOf } from './dialects/dialect-of.js';
+import { sql, type Sql } from './sql.js';
+
+/** What table names start with unless `storage.tablePrefix` says otherwise. */
+export const DEFAULT_TABLE_PREFIX = 'mcp_';
+
+const LONGEST_IDENTIFIER = 63;
+
+/** Throws unless the prefix makes legal table names on every database. */
+export function checkTablePrefix(prefix: string): void {
+  if (typeof prefix === 'string' && /^\w{0,32}$/.test(prefix)) return;
+  throw new Error(
+    `storage.tablePrefix is ${JSON.stringify(prefix)}. Use up to 32 letters, digits and underscores.`,
+  );
+}
+
+/** The names that tables and indexes have on one connection. */
+export class TableNames {
+  constructor(
+    private readonly dataSource: DataSource,
+    readonly prefix: string,
+  ) {}
+
+  /** Prefixed, but not quoted. */
+  plain(table: string): string {
+    return this.prefix + table;
+  }
+
+  /** Prefixed, quoted, and inside the connection's PostgreSQL schema if it has one. */
+  table(table: string): Sql {
+    const { quote } = dialectOf(this.dataSource);
+    const { options } = this.dataSource;
+    const name = quote(this.plain(table));
+    return options.type === 'postgres' && options.schema
+      ? sql`${quote(options.schema)}.${name}`
+      : name;
+  }
+
+  /** PostgreSQL would cut a long name without a word, and then take two indexes for one. */
+  index(table: string, index: string): Sql {
+    const { quote } = dialectOf(this.dataSource);
+    const name = `${this.plain(table)}_${index}_idx`;
+    if (name.length <= LONGEST_IDENTIFIER) return quote(name);
+    const digest = createHash('sha256').update(name).digest('hex').slice(0, 8);
+    return quote(name.slice(0, LONGEST_IDENTIFIER - digest.length) + digest);
+  }
+}
