@@ -1,0 +1,67 @@
+import { Logger } from '@nestjs/common';
+import { map, Subject, type Observable } from 'rxjs';
+import type { Database } from '../storage/index.js';
+import { findRecords } from './audit-query.js';
+import { toRecord, toRow, type AuditRow } from './audit-row.js';
+import { auditWrites } from './audit-writes.js';
+import type { Attempt, AuditFilter, AuditPage, AuditRecord } from './audit.types.js';
+import { FloodFolder } from './flood-folder.js';
+import { GuardedObservable } from './guarded-observable.js';
+
+const MAX_UNFINISHED = 10_000;
+
+/** The module's `audit` option, with its defaults filled in. */
+export interface AuditLogOptions {
+  /** Keys to redact, beyond the usual ones. */
+  redact: string[];
+  retention?: number;
+}
+
+/** Writes and reads the audit table. */
+export class AuditLog {
+  private readonly logger = new Logger('McpAudit');
+  private readonly committed = new Subject<AuditRow>();
+  private readonly writes = auditWrites((row) => this.committed.next(row));
+  private readonly floods = new FloodFolder();
+  private readonly unfinished = new Set<string>();
+
+  /** Every row that this process commits. Each subscriber gets a copy of its own. */
+  readonly events: Observable<AuditRecord> = new GuardedObservable(
+    this.committed.pipe(map(toRecord)),
+    (error) => this.logger.error('A subscriber to AuditService.events failed', stackOf(error)),
+  );
+
+  constructor(
+    private readonly database: Database,
+    private readonly options: AuditLogOptions | false,
+  ) {}
+
+  /**
+   * Resolves once the attempt is committed, and rejects when it could not be. An attempt whose id
+   * has been recorded before replaces that row as a whole.
+   */
+  async record(attempt: Attempt): Promise<void> {
+    if (!this.options) return;
+    // An attempt that has a row must finish in it, or that row would stay `started`.
+    const folded = this.unfinished.delete(attempt.id) ? undefined : this.floods.fold(attempt);
+    if (attempt.outcome === 'started') this.remember(attempt.id);
+    const row = toRow(folded?.attempt ?? attempt, this.options.redact, folded?.count);
+    await this.database.write(this.writes, row);
+  }
+
+  /** One page of rows, newest first. Those from before the log was turned off are still found. */
+  find(filter: AuditFilter = {}): Promise<AuditPage> {
+    return findRecords(this.database, filter);
+  }
+
+  private remember(id: string): void {
+    this.unfinished.add(id);
+    if (this.unfinished.size <= MAX_UNFINISHED) return;
+    const [oldest] = this.unfinished;
+    if (oldest) this.unfinished.delete(oldest);
+  }
+}
+
+function stackOf(error: unknown): unknown {
+  return (error as { stack?: string } | null | undefined)?.stack ?? error;
+}

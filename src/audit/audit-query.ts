@@ -1,0 +1,86 @@
+import { inspect, types } from 'node:util';
+import { BadRequestException } from '@nestjs/common';
+import { auditTable, fitName, ID_LENGTH, sql, type Database, type Sql } from '../storage/index.js';
+import { toRecord, type AuditRow } from './audit-row.js';
+import { AUDIT_OUTCOMES, type AuditFilter, type AuditPage } from './audit.types.js';
+
+const DEFAULT_LIMIT = 50;
+const MAX_LIMIT = 1000;
+
+type Condition = (value: unknown, field: string) => Sql;
+
+const conditions = new Map<string, Condition>([
+  ['principalId', equals('principal_id')],
+  ['tenant', equals('tenant')],
+  ['tool', equals('tool')],
+  ['runId', equals('run_id', ID_LENGTH)],
+  ['outcome', hasOutcome],
+  ['from', (value, field) => sql`at >= ${time(value, field)}`],
+  ['to', (value, field) => sql`at < ${time(value, field)}`],
+  ['cursor', olderThanCursor],
+]);
+
+/** One page of the audit log, newest first. */
+export async function findRecords(database: Database, filter: AuditFilter): Promise<AuditPage> {
+  const { limit = DEFAULT_LIMIT, ...fields } = filter;
+  if (!Number.isInteger(limit) || limit < 1 || limit > MAX_LIMIT) {
+    throw refuse('limit', `a whole number from 1 to ${MAX_LIMIT}`, limit);
+  }
+  const rows = await database.query<AuditRow>(sql`
+    SELECT * FROM ${database.table(auditTable.name)} ${where(fields)}
+    ORDER BY at DESC, id DESC LIMIT ${limit + 1}`);
+  const items = rows.slice(0, limit).map(toRecord);
+  const last = items.at(-1);
+  if (!last || rows.length <= limit) return { items };
+  const position = `${last.at.getTime()}:${last.id}`;
+  return { items, nextCursor: Buffer.from(position).toString('base64url') };
+}
+
+function where(fields: Record<string, unknown>): Sql {
+  const parts = Object.entries(fields).flatMap(([field, value]) => {
+    const condition = conditions.get(field);
+    // To pass over a misspelt filter would show rows that it was meant to hide.
+    if (!condition) {
+      const known = [...conditions.keys(), 'limit'].join(', ');
+      throw new BadRequestException(`The audit filter has no ${show(field)}. It takes ${known}.`);
+    }
+    return value === undefined ? [] : [condition(value, field)];
+  });
+  return parts.length > 0 ? sql`WHERE ${sql.join(parts, ' AND ')}` : sql``;
+}
+
+function equals(column: string, length?: number): Condition {
+  return (value, field) => {
+    if (value === null) return sql`${sql.raw(column)} IS NULL`;
+    if (typeof value !== 'string') throw refuse(field, 'a string or null', value);
+    return sql`${sql.raw(column)} = ${fitName(value, length)}`;
+  };
+}
+
+function hasOutcome(value: unknown, field: string): Sql {
+  if (AUDIT_OUTCOMES.some((outcome) => outcome === value)) return sql`outcome = ${value}`;
+  throw refuse(field, `one of ${AUDIT_OUTCOMES.join(', ')}`, value);
+}
+
+function time(value: unknown, field: string): number {
+  if (types.isDate(value) && !Number.isNaN(value.getTime())) return value.getTime();
+  throw refuse(field, 'a valid Date', value);
+}
+
+// Not (at, id) < (…, …), for which MySQL would not use the index.
+function olderThanCursor(value: unknown, field: string): Sql {
+  const position = typeof value === 'string' ? Buffer.from(value, 'base64url').toString() : '';
+  const [, at, id] = /^(-?\d{1,15}):([ -~]{1,64})$/.exec(position) ?? [];
+  if (!at) throw refuse(field, 'the nextCursor of an earlier page', value);
+  return sql`at <= ${Number(at)} AND (at < ${Number(at)} OR id < ${id})`;
+}
+
+function refuse(field: string, expected: string, value: unknown): Error {
+  return new BadRequestException(
+    `The audit filter's ${field} must be ${expected}, but is ${show(value)}.`,
+  );
+}
+
+function show(value: unknown): string {
+  return inspect(value, { depth: 0, maxStringLength: 80, maxArrayLength: 5 });
+}

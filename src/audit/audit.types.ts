@@ -1,0 +1,81 @@
+/** Every way in which an attempt can stand. */
+export const AUDIT_OUTCOMES = [
+  'started',
+  'ok',
+  'error',
+  'invalid',
+  'denied',
+  'unauthenticated',
+  'unknown_tool',
+  'rate_limited',
+  'blocked',
+  'pending',
+  'cancelled',
+  'timeout',
+] as const;
+
+/** How an attempt ended, or `started` while it has not. */
+export type AuditOutcome = (typeof AUDIT_OUTCOMES)[number];
+
+/** One row of the audit log. What is not known is `null`. */
+export interface AuditRecord {
+  id: string;
+  at: Date;
+  outcome: AuditOutcome;
+  /** How many attempts the row stands for: 1, except in a flood. */
+  count: number;
+  principalId: string | null;
+  tenant: string | null;
+  tool: string | null;
+  /** With secrets redacted. Arguments too large to keep are `{ $notice, $partial }`. */
+  arguments: unknown;
+  error: string | null;
+  durationMs: number | null;
+  runId: string | null;
+  client: string | null;
+  ip: string | null;
+  traceId: string | null;
+}
+
+/** Which rows to find. Every field given must match exactly, and `null` finds rows without one. */
+export interface AuditFilter {
+  principalId?: string | null;
+  tenant?: string | null;
+  tool?: string | null;
+  outcome?: AuditOutcome;
+  runId?: string | null;
+  /** Rows at or after this time. */
+  from?: Date;
+  /** Rows before this time. */
+  to?: Date;
+  /** From 1 to 1000. Defaults to 50. */
+  limit?: number;
+  /** The `nextCursor` of the page before. */
+  cursor?: string;
+}
+
+/** Rows, newest first. */
+export interface AuditPage {
+  items: AuditRecord[];
+  /** Absent on the last page. */
+  nextCursor?: string;
+}
+
+/** One attempt, as the pipeline reports it: not yet redacted or cut. */
+export interface Attempt {
+  id: string;
+  at: Date;
+  outcome: AuditOutcome;
+  principalId?: string;
+  tenant?: string;
+  tool?: string;
+  arguments?: unknown;
+  /** Paths into `arguments` whose values are secret. */
+  sensitive?: string[][];
+  error?: string;
+  durationMs?: number;
+  runId?: string;
+  client?: string;
+  ip?: string;
+  traceId?: string;
+}

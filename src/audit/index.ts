@@ -1,0 +1,3 @@
+export { AuditLog, type AuditLogOptions } from './audit-log.js';
+export { AuditService } from './audit.service.js';
+export type { Attempt, AuditFilter, AuditOutcome, AuditPage, AuditRecord } from './audit.types.js';
