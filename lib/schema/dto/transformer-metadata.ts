@@ -1,0 +1,98 @@
+import type {
+  ExcludeMetadata,
+  ExposeMetadata,
+  TransformMetadata,
+  TypeMetadata,
+} from 'class-transformer';
+// @ts-expect-error class-transformer has no public or typed way to read its metadata.
+import { defaultMetadataStorage } from 'class-transformer/cjs/storage.js';
+import type { Direction, DtoClass } from '../types.js';
+import { SENSITIVE_GROUP } from './sensitive.decorator.js';
+
+interface Storage {
+  _transformMetadatas: Map<unknown, Map<string, TransformMetadata[]>>;
+  _typeMetadatas: Map<unknown, Map<string, TypeMetadata>>;
+  findTypeMetadata(dto: DtoClass, property: string): TypeMetadata | undefined;
+  findExposeMetadata(dto: DtoClass, property: string): ExposeMetadata | undefined;
+  findExcludeMetadata(dto: DtoClass, property: string): ExcludeMetadata | undefined;
+  getExposedMetadatas(dto: DtoClass): ExposeMetadata[];
+  getStrategy(dto: DtoClass): 'excludeAll' | 'exposeAll' | 'none';
+}
+
+interface Directed {
+  options?: { toClassOnly?: boolean; toPlainOnly?: boolean; groups?: string[] };
+}
+
+const storage = defaultMetadataStorage as Storage;
+
+/** What class-transformer's decorators say about one property. */
+export class TransformerMetadata {
+  readonly type: TypeMetadata | undefined;
+  readonly expose: ExposeMetadata | undefined;
+  private readonly transforms: TransformMetadata[];
+
+  constructor(
+    private readonly dto: DtoClass,
+    private readonly property: string,
+  ) {
+    this.type = storage.findTypeMetadata(dto, property);
+    this.expose = storage.findExposeMetadata(dto, property);
+    this.transforms = lineage(dto).flatMap(
+      (type) => storage._transformMetadatas.get(type)?.get(property) ?? [],
+    );
+  }
+
+  /** Whether it has `@Sensitive()`. */
+  get sensitive(): boolean {
+    return this.transforms.some(({ options }) => options?.groups?.includes(SENSITIVE_GROUP));
+  }
+
+  /** Its name in JSON. */
+  name(direction: Direction): string {
+    const isRenamed = direction === 'output' || (this.expose && applies(this.expose, direction));
+    return (isRenamed && this.expose?.options.name) || this.property;
+  }
+
+  /** Whether class-transformer leaves it out. */
+  isExcluded(direction: Direction): boolean {
+    const exclude = storage.findExcludeMetadata(this.dto, this.property);
+    if (exclude && applies(exclude, direction)) return true;
+    const isExposed = this.expose !== undefined && applies(this.expose, direction);
+    return !isExposed && storage.getStrategy(this.dto) === 'excludeAll';
+  }
+
+  /** Whether a `@Transform` runs on it. */
+  isTransformed(direction: Direction): boolean {
+    return this.transforms.some(
+      (transform) =>
+        applies(transform, direction) && !transform.options?.groups?.includes(SENSITIVE_GROUP),
+    );
+  }
+}
+
+/** The top-level properties on which a `@Transform` runs when the DTO is made from plain input. */
+export function transformedFields(dto: DtoClass): Set<string> {
+  const isTransformed = (name: string) => new TransformerMetadata(dto, name).isTransformed('input');
+  return new Set(transformerProperties(dto).filter(isTransformed));
+}
+
+/** The properties that have `@Expose`, `@Type`, `@Transform` or `@Sensitive`. */
+export function transformerProperties(dto: DtoClass): string[] {
+  const decorated = lineage(dto).flatMap((type) => [
+    ...(storage._transformMetadatas.get(type)?.keys() ?? []),
+    ...(storage._typeMetadatas.get(type)?.keys() ?? []),
+  ]);
+  const exposed = storage.getExposedMetadatas(dto).flatMap((entry) => entry.propertyName ?? []);
+  return [...exposed, ...decorated];
+}
+
+/** A class and those it extends, the most basic first. */
+export function lineage(dto: DtoClass): DtoClass[] {
+  const parent = Object.getPrototypeOf(dto) as DtoClass | null;
+  return parent?.prototype ? [...lineage(parent), dto] : [dto];
+}
+
+function applies({ options = {} }: Directed, direction: Direction): boolean {
+  if (Boolean(options.toClassOnly) === Boolean(options.toPlainOnly)) return true;
+  return Boolean(direction === 'input' ? options.toClassOnly : options.toPlainOnly);
+}

@@ -1,0 +1,13 @@
+export { isDto } from './dto/fields.js';
+export { Sensitive } from './dto/sensitive.decorator.js';
+export { transformedFields } from './dto/transformer-metadata.js';
+export { conforms } from './json/ajv.js';
+export { nearest } from './nearest.js';
+export { project } from './project.js';
+export { repair } from './repair/repair.js';
+export { SchemaError } from './schema.error.js';
+export { sensitivePaths } from './sensitive-paths.js';
+export { isStandardSchema } from './standard-schema.js';
+export { toJsonSchema } from './to-json-schema.js';
+export type { DtoClass, JsonSchema, Problem, SchemaSource, StandardSchema } from './types.js';
+export { validate } from './validate.js';

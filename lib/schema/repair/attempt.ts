@@ -1,0 +1,47 @@
+import { MAX_PROBLEMS, problemAt } from '../problems.js';
+import type { Problem } from '../types.js';
+
+/** What all attempts at one value share. */
+interface Walk {
+  path: (string | number)[];
+  /** Values left to try inside unions, where recursive ones would cost exponential time. */
+  budget: number;
+}
+
+/** The record of one way of reading a value. Each branch of a union gets its own. */
+export class Attempt {
+  readonly problems: Problem[] = [];
+  /** Values converted or dropped. */
+  changes = 0;
+  /** Defaults filled in. */
+  fills = 0;
+
+  constructor(
+    readonly walk: Walk = { path: [], budget: 2_000_000 },
+    readonly isTrial = false,
+  ) {}
+
+  /** Whether looking further is of no use. */
+  get isOver(): boolean {
+    return this.problems.length >= MAX_PROBLEMS;
+  }
+
+  /** Records a problem at the current place, or at `key` below it. */
+  fail(predicate: string, key?: string): undefined {
+    if (this.problems.length >= MAX_PROBLEMS) return;
+    const { path } = this.walk;
+    this.problems.push(problemAt(key === undefined ? path : [...path, key], predicate));
+  }
+
+  /** Starts an attempt at one branch of a union. */
+  trial(): Attempt {
+    return new Attempt(this.walk, true);
+  }
+
+  /** Takes over the record of the branch that was chosen. */
+  adopt(trial: Attempt): void {
+    this.problems.push(...trial.problems.slice(0, MAX_PROBLEMS - this.problems.length));
+    this.changes += trial.changes;
+    this.fills += trial.fills;
+  }
+}

@@ -1,0 +1,125 @@
+import {
+  allowsNull,
+  alternatives,
+  ANYTHING,
+  itemSchema,
+  propertySchema,
+  type Alternative,
+} from '../json/alternatives.js';
+import { OWN_DEFAULT, type MarkedSchema } from '../marks.js';
+import { isRecord, own } from '../plain.js';
+import type { JsonSchema } from '../types.js';
+import type { Attempt } from './attempt.js';
+import { toDateText } from './dates.js';
+import { parse, toAllowed, toScalar } from './scalars.js';
+import { readUnion } from './union.js';
+import { expected, mismatch, unknownKey } from './wording.js';
+
+const MAX_DEPTH = 256;
+
+/** Gives a repaired copy of a value, or records in `attempt` why there is none. */
+export function read(schema: JsonSchema, value: unknown, attempt: Attempt): unknown {
+  if (attempt.walk.path.length > MAX_DEPTH) return attempt.fail('is nested too deeply. Flatten it');
+  if (attempt.isTrial && attempt.walk.budget-- < 0) throw new RangeError('Too many readings');
+  const forms = alternatives(schema);
+  if (forms.length === 1) return readAs(forms[0]!, value, attempt);
+  return readUnion(forms, value, attempt, readAs);
+}
+
+function readAs(form: Alternative, value: unknown, attempt: Attempt): unknown {
+  if (form.enum) return readAllowed(form, form.enum, value, attempt);
+  const type = form.type ?? typeOf(value);
+  if (type === 'object' || type === 'array') return readContainer(form, type, value, attempt);
+  let scalar = type && toScalar(type, value);
+  if (typeof scalar === 'string' && (form.format === 'date-time' || form.format === 'date')) {
+    scalar = toDateText(form, scalar);
+  }
+  if (scalar === undefined) return attempt.fail(mismatch([form], value));
+  if (scalar !== value) attempt.changes++;
+  return scalar;
+}
+
+function typeOf(value: unknown): string | undefined {
+  if (value === null) return 'null';
+  if (Array.isArray(value)) return 'array';
+  if (value instanceof Date || typeof value === 'bigint') return 'string';
+  const type = typeof value;
+  return type === 'function' || type === 'symbol' || type === 'undefined' ? undefined : type;
+}
+
+function readAllowed(form: Alternative, all: readonly unknown[], value: unknown, attempt: Attempt) {
+  const allowed = toAllowed(
+    all,
+    form.type === 'object' || form.type === 'array' ? parse(value) : value,
+  );
+  if (allowed === undefined) return attempt.fail(mismatch([form], value));
+  if (typeof value !== 'object' && allowed !== value) attempt.changes++;
+  return read(ANYTHING, allowed, attempt);
+}
+
+function readContainer(form: Alternative, type: string, value: unknown, attempt: Attempt): unknown {
+  const parsed = parse(value);
+  if (parsed !== value) attempt.changes++;
+  if (type === 'array' && Array.isArray(parsed)) return readArray(form, parsed, attempt);
+  if (type === 'object' && isData(parsed)) return readObject(form, parsed, attempt);
+  return attempt.fail(mismatch([form], value));
+}
+
+/** Leaves out a Date, Map or Set, whose contents are not its keys. */
+function isData(value: unknown): value is Record<string, unknown> {
+  return isRecord(value) && Object.prototype.toString.call(value) === '[object Object]';
+}
+
+function readArray(form: Alternative, items: unknown[], attempt: Attempt): unknown[] {
+  const result: unknown[] = [];
+  for (let index = 0; index < items.length && !attempt.isOver; index++) {
+    result.push(readAt(index, itemSchema(form, index), items[index], attempt));
+  }
+  return result;
+}
+
+function readObject(form: Alternative, given: Record<string, unknown>, attempt: Attempt): object {
+  const result: Record<string, unknown> = {};
+  for (const key of Object.keys(given)) {
+    if (attempt.isOver) return result;
+    const value = given[key];
+    if (value === undefined) continue;
+    const property = propertySchema(form, key);
+    if (key === '__proto__') attempt.fail('is not allowed as a key. Leave it out', key);
+    else if (!property) attempt.fail(unknownKey(key, Object.keys(form.properties ?? {})), key);
+    else if (value === null && meansAbsent(form, key, property)) attempt.changes++;
+    else result[key] = readAt(key, property, value, attempt);
+  }
+  fillDefaults(form, result, attempt);
+  for (const key of form.required ?? []) {
+    const property = own(form.properties, key) ?? ANYTHING;
+    if (Object.hasOwn(result, key) || property.default !== undefined) continue;
+    attempt.fail(`is required. Send ${expected(alternatives(property))}`, key);
+  }
+  return result;
+}
+
+function meansAbsent(form: Alternative, key: string, property: JsonSchema): boolean {
+  if (!own(form.properties, key) || allowsNull(property)) return false;
+  return property.default !== undefined || !form.required?.includes(key);
+}
+
+function fillDefaults(form: Alternative, result: Record<string, unknown>, attempt: Attempt): void {
+  for (const key in form.properties) {
+    const property: MarkedSchema = form.properties[key]!;
+    if (property.default === undefined || property[OWN_DEFAULT]) continue;
+    if (key === '__proto__' || Object.hasOwn(result, key)) continue;
+    if (property.default === null && !allowsNull(property)) continue;
+    const { changes } = attempt;
+    result[key] = readAt(key, property, property.default, attempt);
+    attempt.changes = changes;
+    attempt.fills++;
+  }
+}
+
+function readAt(key: string | number, schema: JsonSchema, value: unknown, attempt: Attempt) {
+  attempt.walk.path.push(key);
+  const result = read(schema, value, attempt);
+  attempt.walk.path.pop();
+  return result;
+}

@@ -1,0 +1,28 @@
+import { alternatives } from '../json/alternatives.js';
+import { problemAt } from '../problems.js';
+import type { Checked, JsonSchema } from '../types.js';
+import { Attempt } from './attempt.js';
+import { read } from './read.js';
+
+/**
+ * Mends the slips that models make in arguments, where the schema leaves one reading, and reports
+ * structural faults. Limits such as `minimum` are left to `validate`. It never throws, and the
+ * result shares nothing with `value` or `schema`.
+ *
+ * @example repair({ properties: { id: { type: 'integer' } } }, { id: '7' }).value // { id: 7 }
+ */
+export function repair(schema: JsonSchema, value: unknown): Checked {
+  const attempt = new Attempt();
+  try {
+    const isAbsent = value === undefined || value === null;
+    const given = isAbsent && takesOnlyObjects(schema) ? {} : value;
+    return { value: read(schema, given, attempt), problems: attempt.problems };
+  } catch {
+    const problem = problemAt(attempt.walk.path, 'cannot be read. Send smaller, plain JSON');
+    return { value: undefined, problems: [problem] };
+  }
+}
+
+function takesOnlyObjects(schema: JsonSchema): boolean {
+  return alternatives(schema).every((form) => form.type === 'object');
+}
