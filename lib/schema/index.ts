@@ -8,6 +8,6 @@ export { repair } from './repair/repair.js';
 export { SchemaError } from './schema.error.js';
 export { sensitivePaths } from './sensitive-paths.js';
 export { isStandardSchema } from './standard-schema.js';
-export { toJsonSchema } from './to-json-schema.js';
+export { toJsonSchema, toValueSchema } from './to-json-schema.js';
 export type { DtoClass, JsonSchema, Problem, SchemaSource, StandardSchema } from './types.js';
 export { validate } from './validate.js';

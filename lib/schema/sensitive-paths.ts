@@ -5,7 +5,7 @@ import { SENSITIVE } from './marks.js';
 import { memoize } from './memoize.js';
 import { isRecord } from './plain.js';
 import { isStandardSchema } from './standard-schema.js';
-import { describe } from './to-json-schema.js';
+import { toValueSchema } from './to-json-schema.js';
 import type { DtoClass, JsonSchema, SchemaSource } from './types.js';
 
 type Node = DtoClass | JsonSchema;
@@ -28,7 +28,7 @@ const MAX_VISITS = 1000;
 export const sensitivePaths: (source: SchemaSource) => string[][] = memoize((source) => {
   const isClass = typeof source === 'function' && !isStandardSchema(source);
   const paths = new Map<string, string[]>();
-  const root: Node = isClass ? source : describe(source, 'input');
+  const root: Node = isClass ? source : toValueSchema(source);
   const queue = [{ node: root, path: [] as string[], above: [] as Node[] }];
   for (const { node, path, above } of queue) {
     for (const { keys, to, opaque } of edges(node)) {

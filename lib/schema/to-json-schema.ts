@@ -9,7 +9,7 @@ import { describeStandard, isStandardSchema } from './standard-schema.js';
 import type { Direction, JsonSchema, SchemaSource } from './types.js';
 
 const cached = {
-  input: memoize((source: SchemaSource) => withPlainRoot(describe(source, 'input'), 'input')),
+  input: memoize((source: SchemaSource) => withPlainRoot(toValueSchema(source), 'input')),
   output: memoize((source: SchemaSource) => withPlainRoot(describe(source, 'output'), 'output')),
 };
 
@@ -23,8 +23,12 @@ export function toJsonSchema(source: SchemaSource, direction: Direction = 'input
   return cached[direction](source);
 }
 
-/** Like `toJsonSchema`, but leaves the root as it is. */
-export function describe(source: SchemaSource, direction: Direction): JsonSchema {
+/** Like `toJsonSchema` for the input of one named argument, whose root may be any type or union. */
+export const toValueSchema: (source: SchemaSource) => JsonSchema = memoize((source) =>
+  describe(source, 'input'),
+);
+
+function describe(source: SchemaSource, direction: Direction): JsonSchema {
   try {
     if (isStandardSchema(source)) return describeStandard(source, direction);
     if (typeof source === 'function') return describeDto(source, direction);

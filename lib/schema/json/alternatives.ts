@@ -18,7 +18,7 @@ export const alternatives: (schema: JsonSchema) => readonly Alternative[] = memo
 
 function spread(schema: MarkedSchema): Alternative[] {
   const { [CUT]: cut, ...uncut } = schema;
-  if (cut) return spread({ ...cut(), ...uncut });
+  if (cut) return spread(restore(cut(), uncut));
   if (schema.allOf) {
     const { allOf, ...rest } = schema;
     return spread(allOf.reduce(merge, rest));
@@ -30,6 +30,11 @@ function spread(schema: MarkedSchema): Alternative[] {
   const types = typesOf(schema);
   const plain = 'const' in schema ? { ...schema, enum: [schema.const] } : schema;
   return (types.length ? types : [impliedType(schema)]).map((type) => ({ ...plain, type }));
+}
+
+/** The stub left by a cut may have gained `null` as a type, and its `items` say nothing. */
+function restore(whole: JsonSchema, stub: JsonSchema): JsonSchema {
+  return { ...merge(whole, stub), type: stub.type ?? whole.type, items: whole.items ?? stub.items };
 }
 
 function impliedType(schema: JsonSchema): string | undefined {
