@@ -21,6 +21,10 @@ export function executorOn(runner: QueryRunner, dialect: Dialect): Executor {
   const send = (statement: Sql): Promise<QueryResult<unknown>> => {
     const { text, parameters } = statement.compile(dialect.placeholder);
     const bound = parameters.map((value) => bind(value, dialect));
+    // The libsql driver takes a lone null for an object of named parameters, and throws.
+    if (dialect.name === 'sqlite' && bound.length === 1 && bound[0] === null) {
+      return runner.query(statement.compile(() => 'NULL').text, [], true);
+    }
     return runner.query(text, bound, true);
   };
   return {

@@ -16,7 +16,7 @@ interface Waiter {
  */
 export class SharedConnection implements Connections {
   private readonly waiting: Waiter[] = [];
-  private timer?: NodeJS.Timeout;
+  private polling = false;
 
   constructor(
     private readonly dataSource: DataSource,
@@ -25,7 +25,7 @@ export class SharedConnection implements Connections {
 
   use<T>(work: (runner: QueryRunner) => Promise<T>): Promise<T> {
     return new Promise<T>((resolve, reject) => {
-      const run = async () => work(this.dataSource.createQueryRunner());
+      const run = async () => work(this.runner());
       const start = () => resolve(run().finally(() => this.advance()));
       this.waiting.push({ deadline: performance.now() + this.patience, start, reject });
       this.advance();
@@ -38,9 +38,10 @@ export class SharedConnection implements Connections {
     while (this.waiting[0] && this.waiting[0].deadline <= performance.now()) {
       this.waiting.shift()?.reject(this.gaveUp());
     }
-    if (this.waiting.length === 0) return;
-    this.timer ??= setTimeout(() => {
-      this.timer = undefined;
+    if (this.waiting.length === 0 || this.polling) return;
+    this.polling = true;
+    setTimeout(() => {
+      this.polling = false;
       this.advance();
     }, POLL_MS);
   }
@@ -53,6 +54,11 @@ export class SharedConnection implements Connections {
       this.dataSource.createQueryRunner().isTransactionActive ||
       driver.databaseConnection?.inTransaction === true
     );
+  }
+
+  private runner(): QueryRunner {
+    if (this.dataSource.isInitialized) return this.dataSource.createQueryRunner();
+    throw unavailable('The database cannot be reached: its connection is closed.');
   }
 
   private gaveUp(): Error {
