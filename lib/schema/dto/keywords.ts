@@ -61,8 +61,13 @@ const TEXT_RULES = new Set(
 );
 
 const DOCUMENTED = [
-  ...['format', 'pattern', 'minLength', 'maxLength'],
-  ...['minimum', 'maximum', 'multipleOf'],
+  'format',
+  'pattern',
+  'minLength',
+  'maxLength',
+  'minimum',
+  'maximum',
+  'multipleOf',
 ];
 
 /** Turns class-validator rules into keywords. A custom rule adds none. */

@@ -8,8 +8,18 @@ import { compiles } from './pattern.js';
 import { resolveReference } from './reference.js';
 
 const DROPPED = [
-  ...['$schema', '$id', '$anchor', '$dynamicAnchor', '$comment', '$defs', 'definitions'],
-  ...['$ref', '$dynamicRef', 'nullable', 'allOf', 'additionalItems'],
+  '$schema',
+  '$id',
+  '$anchor',
+  '$dynamicAnchor',
+  '$comment',
+  '$defs',
+  'definitions',
+  '$ref',
+  '$dynamicRef',
+  'nullable',
+  'allOf',
+  'additionalItems',
 ];
 const SINGLES = [
   'items',
