@@ -40,11 +40,9 @@ describe('opening the database', () => {
   it('finishes a migration that stopped at any statement', async () => {
     const source = await storage.connect();
     let left = 0;
-    source.subscribers.push({
-      beforeQuery({ query }) {
-        if (/^(CREATE|INSERT)/.test(query) && left-- === 0) throw new Error('stopped');
-      },
-    });
+    source.logger.logQuery = (query) => {
+      if (/^(CREATE|INSERT)/.test(query) && left-- === 0) throw new Error('stopped');
+    };
     for (let stop = 0; ; stop++) {
       const database = new Database(source, { tablePrefix: `p${stop}_` });
       left = stop;
