@@ -1,0 +1,40 @@
+import type { ClaimRequest } from '../../../lib/engine/index.js';
+import type { Database } from '../database.js';
+import { sql, type Sql } from '../sql.js';
+import type { RunRow } from './rows.js';
+
+/**
+ * Leases due runs. It reads only the due end of one index, so ended and waiting runs cost nothing,
+ * and it holds no lock between statements, so a worker that freezes blocks nobody.
+ */
+export async function claimRuns(database: Database, request: ClaimRequest): Promise<RunRow[]> {
+  if (request.workflows.length === 0) return [];
+  const runs = database.table('runs');
+  const { name, now, skipLocked } = database.dialect;
+  const { token, duration } = request.lease;
+  const lease = sql`token = ${token}, due_at = ${now} + ${duration}`;
+  const due = sql`
+    SELECT id FROM ${runs} WHERE due_at <= ${now} AND version <= ${highestVersion(request)}
+    ORDER BY due_at LIMIT ${request.limit} ${skipLocked}`;
+
+  if (name === 'postgres') {
+    return database.query<RunRow>(sql`
+      WITH due AS (${due})
+      UPDATE ${runs} AS run SET ${lease} FROM due WHERE run.id = due.id RETURNING run.*`);
+  }
+
+  const candidates = await database.query<{ id: string }>(due);
+  if (candidates.length === 0) return [];
+  const chosen = sql`id IN (${sql.join(candidates.map(({ id }) => id))})`;
+  const byId = name === 'mysql' ? sql`${runs} FORCE INDEX (PRIMARY)` : runs;
+  await database.execute(sql`UPDATE ${byId} SET ${lease} WHERE ${chosen} AND due_at <= ${now}`);
+  return database.query<RunRow>(sql`SELECT * FROM ${runs} WHERE ${chosen} AND token = ${token}`);
+}
+
+/** NULL for a workflow that the worker lacks. PostgreSQL would take a bound version for text. */
+function highestVersion({ workflows }: ClaimRequest): Sql {
+  const cases = workflows.map(
+    ({ name, version }) => sql`WHEN ${name} THEN ${sql.raw(version.toFixed(0))}`,
+  );
+  return sql`CASE workflow ${sql.join(cases, ' ')} END`;
+}

@@ -1,0 +1,108 @@
+import type { Fence } from '../../../lib/engine/index.js';
+import type { Database } from '../database.js';
+import { sql, type Sql } from '../sql.js';
+
+/** The values that a batch carries: for each column, its type and how to get it from an item. */
+export type Columns<Item> = Record<string, [type: 'text' | 'bigint', of: (item: Item) => unknown]>;
+
+/** The condition that a run has not ended. An ended run keeps its token, so its end can repeat. */
+export const live = sql`run.due_at IS NOT NULL`;
+
+/**
+ * Writes for many runs, made by one statement that passes over each run whose token has changed.
+ * In its SQL the runs table is `run`, and an item's values are `batch.new_<column>`.
+ *
+ * Every statement locks its runs in the order of their ids, so that checkpoints, ends and
+ * heartbeats cannot deadlock with each other.
+ */
+export class FencedBatch<Item extends { fence: Fence }> {
+  private readonly runs: Sql;
+
+  constructor(
+    private readonly database: Database,
+    private readonly items: Item[],
+    private readonly columns: Columns<Item> = {},
+    private readonly condition: Sql = sql`run.token IS NOT NULL`,
+  ) {
+    this.runs = sql`${database.table('runs')} AS run`;
+  }
+
+  /** Inserts a row with `run_id` and the columns for each item, unless its key is there already. */
+  async insert(table: string, key: string[]): Promise<boolean[]> {
+    const { database } = this;
+    const names = Object.keys(this.columns);
+    const values = names.map((name) => `batch.new_${name}`);
+    // Without the share lock, a stale owner could write while a takeover is still uncommitted.
+    const matched = await database.execute(sql`
+      INSERT INTO ${database.table(table)} (run_id, ${sql.raw(names.join(', '))})
+      SELECT run.id, ${sql.raw(values.join(', '))} FROM ${this.held(database.dialect.forShare)}
+      ${database.dialect.insertIgnore(key)}`);
+    return this.outcomes(matched);
+  }
+
+  /** Changes each item's run. */
+  async update(changes: Sql): Promise<boolean[]> {
+    return this.outcomes(await this.database.execute(this.updateStatement(changes)));
+  }
+
+  private updateStatement(changes: Sql): Sql {
+    switch (this.database.dialect.name) {
+      case 'postgres':
+        return sql`
+          WITH batch AS (SELECT batch.* FROM ${this.held(sql`FOR NO KEY UPDATE`)})
+          UPDATE ${this.runs} SET ${changes} FROM batch WHERE run.id = batch.new_run`;
+      case 'mysql':
+        return sql`UPDATE ${this.joined()} SET ${changes} WHERE ${this.fenced()}`;
+      case 'sqlite':
+        return sql`UPDATE ${this.runs} SET ${changes} FROM ${this.rows()} WHERE ${this.fenced()}`;
+    }
+  }
+
+  /** What follows FROM in a query for the items whose fences hold. */
+  private held(lock: Sql): Sql {
+    const order = this.database.dialect.name === 'postgres' ? sql`ORDER BY run.id` : sql``;
+    return sql`${this.joined()} WHERE ${this.fenced()} ${order} ${lock}`;
+  }
+
+  private joined(): Sql {
+    // MySQL locks every row that it scans, so it must look each run up, in the batch's order.
+    return this.database.dialect.name === 'mysql'
+      ? sql`${this.rows()} STRAIGHT_JOIN ${this.runs} FORCE INDEX (PRIMARY)`
+      : sql`${this.rows()} CROSS JOIN ${this.runs}`;
+  }
+
+  private fenced(): Sql {
+    return sql`run.id = batch.new_run AND run.token = batch.new_token AND ${this.condition}`;
+  }
+
+  private rows(): Sql {
+    const columns = Object.entries<Columns<Item>[string]>({
+      run: ['text', ({ fence }) => fence.runId],
+      token: ['text', ({ fence }) => fence.token],
+      ...this.columns,
+    });
+    if (this.database.dialect.name === 'postgres') {
+      const arrays = columns.map(
+        ([, [type, of]]) => sql`${this.items.map(of)}::${sql.raw(type)}[]`,
+      );
+      const names = columns.map(([name]) => `new_${name}`).join(', ');
+      return sql`unnest(${sql.join(arrays)}) AS batch (${sql.raw(names)})`;
+    }
+    const sorted = this.items.toSorted((a, b) => (a.fence.runId < b.fence.runId ? -1 : 1));
+    const selects = sorted.map((item) => {
+      const values = columns.map(([name, [, of]]) => sql`${of(item)} AS new_${sql.raw(name)}`);
+      return sql`SELECT ${sql.join(values)}`;
+    });
+    return sql`(${sql.join(selects, ' UNION ALL ')}) AS batch`;
+  }
+
+  /** A token is never given twice, so one that holds now also held during the write. */
+  private async outcomes(matched: number): Promise<boolean[]> {
+    if (matched === this.items.length) return this.items.map(() => true);
+    const ids = this.items.map(({ fence }) => fence.runId);
+    const rows = await this.database.query<{ id: string; token: string }>(sql`
+      SELECT id, token FROM ${this.runs} WHERE id IN (${sql.join(ids)}) AND ${this.condition}`);
+    const tokens = new Map(rows.map(({ id, token }) => [id, token]));
+    return this.items.map(({ fence }) => tokens.get(fence.runId) === fence.token);
+  }
+}

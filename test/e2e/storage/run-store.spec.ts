@@ -1,0 +1,158 @@
+import { describe, expect, it } from '@jest/globals';
+import { newId } from '../../../lib/values/id.js';
+import { Database, sql } from '../../../src/storage/index.js';
+import { SqlRunStore } from '../../../src/storage/runs/index.js';
+import { dialect } from '../../support/database.js';
+import { until } from '../../support/until.js';
+import { clerk, useStorage } from '../engine/harness.js';
+
+const storage = useStorage();
+const terms = () => ({ token: newId(), duration: 60_000 });
+const record = (more = {}) => ({
+  id: newId(),
+  workflow: 'job',
+  version: 1,
+  principal: clerk,
+  status: 'running',
+  input: '1',
+  createdAt: Date.now(),
+  ...more,
+});
+const step = (name, more = {}) => ({
+  name,
+  ordinal: 1,
+  status: 'completed',
+  attempts: 1,
+  report: true,
+  result: '1',
+  startedAt: 1_800_000_000_001,
+  endedAt: 1_800_000_000_002,
+  ...more,
+});
+const done = { status: 'completed', output: '2', endedAt: 1_800_000_000_003 };
+const claim = (more = {}, store = storage.store) =>
+  store.claim({ workflows: [{ name: 'job', version: 1 }], limit: 10, lease: terms(), ...more });
+const stepNames = async ({ runId }) =>
+  (await storage.store.read(runId)).checkpoints.map(({ name }) => name);
+
+async function leased() {
+  const [run, lease] = [record(), terms()];
+  await storage.store.create({ run, lease });
+  return { runId: run.id, token: lease.token };
+}
+
+describe('SqlRunStore', () => {
+  it('takes every write twice with the effect of one', async () => {
+    const { store } = storage;
+    const start = { run: record(), startKey: 'key', lease: terms() };
+    const fence = { runId: start.run.id, token: start.lease.token };
+    expect([await store.create(start), await store.create(start)]).toEqual([undefined, undefined]);
+    for (const _ of [1, 2]) expect(await store.checkpoint(fence, step('a'))).toBe(true);
+    for (const _ of [1, 2]) expect(await store.end(fence, done)).toBe(true);
+    expect(await store.read(fence.runId)).toEqual({
+      run: { ...start.run, ...done },
+      checkpoints: [step('a')],
+    });
+  });
+
+  it("refuses a stale owner's writes, and keeps the others of their batch", async () => {
+    const { store } = storage;
+    const stale = await leased();
+    await store.checkpoint(stale, step('before'));
+    await storage.expireLeases();
+    const lease = terms();
+    const [taken] = await claim({ lease });
+    expect(taken.checkpoints).toEqual([step('before')]);
+
+    const fences = [await leased(), stale, await leased(), { ...stale, token: lease.token }];
+    const expected = [true, false, true, true];
+    const writes = fences.map((fence, n) => store.checkpoint(fence, step(`s${n}`, { ordinal: 2 })));
+    expect(await Promise.all(writes)).toEqual(expected);
+    expect(await store.renew(fences, 60_000)).toEqual(expected);
+    expect(await store.end(stale, done)).toBe(false);
+    await store.release([stale]);
+    expect(await claim()).toEqual([]);
+    expect(await stepNames(stale)).toEqual(['before', 's3']);
+    expect((await store.read(stale.runId)).run.status).toBe('running');
+  });
+
+  (dialect === 'sqlite' ? it.skip : it)('holds a write back during a takeover', async () => {
+    const { database, store } = storage;
+    const fence = await leased();
+    const blocked =
+      dialect === 'postgres'
+        ? sql`SELECT 1 FROM pg_stat_activity
+            WHERE datname = current_database() AND wait_event_type = 'Lock'`
+        : sql`SELECT 1 FROM information_schema.processlist
+            WHERE db = DATABASE() AND info LIKE 'INSERT%'`;
+    let write;
+    await database.transaction(async (tx) => {
+      await tx.execute(sql`UPDATE ${database.table('runs')} SET token = 'next'`);
+      write = store.checkpoint(fence, step('late'));
+      await until(async () => (await database.query(blocked)).length > 0);
+    });
+    expect(await write).toBe(false);
+    expect(await stepNames(fence)).toEqual([]);
+  });
+
+  it('lets nothing revive an ended or released run', async () => {
+    const { store } = storage;
+    const [ended, released] = [await leased(), await leased()];
+    await store.end(ended, done);
+    await store.release([ended, released]);
+    expect(await store.renew([ended, released], 60_000)).toEqual([false, false]);
+    expect(await store.checkpoint(ended, step('late'))).toBe(false);
+    expect((await claim()).map(({ run }) => run.id)).toEqual([released.runId]);
+  });
+
+  it('claims only due runs of known workflows, at or below their versions', async () => {
+    const wanted = [record({ version: 9 }), record({ version: 10 })];
+    const others = [record({ version: 11 }), record({ workflow: 'Job' })];
+    for (const run of [...others, ...wanted]) await storage.store.create({ run });
+    await leased();
+    const claimed = await claim({ workflows: [{ name: 'job', version: 10 }] });
+    expect(claimed.map(({ run }) => run.id).sort()).toEqual(wanted.map(({ id }) => id));
+  });
+
+  it('gives each run to one of several claimers', async () => {
+    const runs = Array.from({ length: 60 }, () => record());
+    await Promise.all(runs.map((run) => storage.store.create({ run })));
+    const ids: string[] = [];
+    await until(async () => {
+      const claims = await Promise.all([1, 2, 3, 4].map(() => claim({ limit: 7 })));
+      ids.push(...claims.flat().map(({ run }) => run.id));
+      return ids.length >= runs.length;
+    });
+    expect(ids.sort()).toEqual(runs.map(({ id }) => id));
+  });
+
+  it('gives a key to one run, within a batch and across replicas', async () => {
+    const stores = [storage.store, new SqlRunStore(new Database(storage.dataSource))];
+    const runs = Array.from({ length: 12 }, () => record());
+    const earlier = await Promise.all(
+      runs.map((run, n) => stores[n % 2].create({ run, startKey: 'same' })),
+    );
+    const winners = runs.filter((_, n) => !earlier[n]);
+    expect(winners).toHaveLength(1);
+    expect(earlier.filter(Boolean)).toEqual(Array(11).fill(winners[0]));
+  });
+
+  it('keeps names and values exactly, in a batch of mixed sizes', async () => {
+    const fence = await leased();
+    const names = ['a', 'A', 'á', `'); DROP TABLE x; -- ? $1 \\ "`, '😀', 'NULL', '{a,b}'];
+    const steps = names.map((name, n) =>
+      step(name, { ordinal: n, result: JSON.stringify(name.repeat(n === 4 ? 100_000 : 1)) }),
+    );
+    await Promise.all(steps.map((checkpoint) => storage.store.checkpoint(fence, checkpoint)));
+    expect((await storage.store.read(fence.runId)).checkpoints).toEqual(steps);
+  });
+
+  it('renews and checkpoints hundreds of runs at once, in opposite orders', async () => {
+    const fences = await Promise.all(Array.from({ length: 600 }, leased));
+    const results = await Promise.all([
+      ...fences.map((fence) => storage.store.checkpoint(fence, step('a'))),
+      storage.store.renew(fences.toReversed(), 60_000),
+    ]);
+    expect(results.flat()).toEqual(Array(1200).fill(true));
+  });
+});
