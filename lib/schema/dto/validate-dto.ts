@@ -8,9 +8,14 @@ import { fieldsOf, hasRule, type Field } from './fields.js';
 import { ruleKeywords } from './keywords.js';
 import { nameOf, shapeOf } from './shape.js';
 
+/** class-transformer takes quadratic time in an object's keys: seconds for a megabyte of them. */
+const MAX_KEYS = 10_000;
+
 /** Makes an instance of a DTO, unless `value` is one already, and runs class-validator on it. */
 export async function validateDto(dto: DtoClass, value: unknown): Promise<Checked> {
   if (!isRecord(value)) return { value, problems: [problemAt([], 'must be an object')] };
+  const wide = value instanceof dto ? undefined : findTooWide(value);
+  if (wide) return { value, problems: [problemAt(wide, `must have at most ${MAX_KEYS} keys`)] };
   const instance: object =
     value instanceof dto
       ? value
@@ -21,6 +26,18 @@ export async function validateDto(dto: DtoClass, value: unknown): Promise<Checke
   const problems: Problem[] = [];
   collect(errors, [], problems);
   return { value: instance, problems: problems.slice(0, MAX_PROBLEMS) };
+}
+
+function findTooWide(value: unknown): Path | undefined {
+  const isList = Array.isArray(value);
+  if (!isList && !isPlain(value)) return undefined;
+  const entries = Object.entries(value);
+  if (!isList && entries.length > MAX_KEYS) return [];
+  for (const [key, item] of entries) {
+    const below = findTooWide(item);
+    if (below) return [isList ? Number(key) : key, ...below];
+  }
+  return undefined;
 }
 
 /** class-transformer deletes discriminators from its input, and calls a `constructor` key. */

@@ -183,6 +183,12 @@ describe('validating a DTO', () => {
     ]);
   });
 
+  it('refuses an object with too many keys to transform quickly', async () => {
+    const wide = Object.fromEntries(Array.from({ length: 10_001 }, (_, i) => [`k${i}`, 1]));
+    const { problems } = await validate(Order, { ...order, note: [wide] });
+    expect(problems[0].message).toBe('note[0] must have at most 10000 keys.');
+  });
+
   it('survives a constructor key in a free-form value', async () => {
     expect((await validate(Order, { ...order, note: { constructor: 'x' } })).problems).toEqual([]);
   });
