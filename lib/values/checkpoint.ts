@@ -18,38 +18,10 @@ import { types } from 'node:util';
 import { classOf, type Class } from './class-rules.js';
 import { ClassView } from './class-view.js';
 import { formatPath, setOwn } from './json.js';
+import { ownJson } from './to-json.js';
 
-/**
- * What a `T` is after a checkpoint: plain data without methods, which keeps `Date`, `BigInt`,
- * `Buffer`, `Map` and `Set`. Types cannot see decorators or getters, so `@Exclude`d fields and
- * getters without `@Expose` are listed although they are gone.
- */
-export type Serialized<T> = unknown extends T
-  ? T
-  : T extends string | number | boolean | bigint | null | undefined | void | Date
-    ? T
-    : T extends Uint8Array
-      ? Buffer
-      : T extends Dropped
-        ? undefined
-        : T extends ReadonlyMap<infer K, infer V>
-          ? Map<Serialized<K>, Serialized<V>>
-          : T extends ReadonlySet<infer V>
-            ? Set<Serialized<V>>
-            : T extends readonly unknown[]
-              ? { [K in keyof T]: Serialized<T[K]> }
-              : T extends { toJSON(): infer R }
-                ? Serialized<R>
-                : { [K in keyof T as DataKey<K, T[K]>]: Serialized<T[K]> };
+export type { Serialized } from './serialized.js';
 
-type Dropped = symbol | ((...args: never[]) => unknown);
-type DataKey<K, V> = K extends symbol
-  ? never
-  : unknown extends V
-    ? K
-    : [V] extends [Dropped]
-      ? never
-      : K;
 type Fields = Record<string, unknown>;
 
 /** A value that cannot be checkpointed. */
@@ -151,20 +123,17 @@ class Encoder {
         return this.tag('bytes', Buffer.from(value).toString('base64'));
       if (types.isBoxedPrimitive(value)) return this.any(value.valueOf());
     }
-    const view = isInstance || type ? ClassView.of(value, type, EXCLUDE_ONLY) : undefined;
-    const { toJSON } = value as Fields;
-    if (typeof toJSON === 'function') return this.custom(value, toJSON as () => unknown, view);
-    if (isInstance && isOpaque(value)) throw this.unsupported(kindOf(value));
+    if (typeof (value as Fields).toJSON === 'function') {
+      const own = ownJson(value, type, EXCLUDE_ONLY);
+      if (!('fields' in own)) return this.any(own.value, own.type);
+      return this.fields(own.fields, Object.keys(own.fields), own.view);
+    }
+    const isError = isInstance && (value instanceof Error || types.isNativeError(value));
+    if (isInstance && !isError && isOpaque(value)) throw this.unsupported(kindOf(value));
+    const view = ClassView.of(value, type, EXCLUDE_ONLY);
     const keys = view?.keys() ?? Object.keys(value);
-    const all = types.isNativeError(value) ? [...new Set(['name', 'message', ...keys])] : keys;
+    const all = isError ? [...new Set(['name', 'message', ...keys])] : keys;
     return this.fields(value as Fields, all, view);
-  }
-
-  private custom(value: object, toJSON: () => unknown, view?: ClassView): string | undefined {
-    const result = view ? view.callToJSON(toJSON) : toJSON.call(value);
-    const isRecord = result === value || (typeof result === 'object' && result && !classOf(result));
-    if (!isRecord) return this.any(result);
-    return this.fields(result as Fields, Object.keys(result as Fields), view);
   }
 
   private list(items: unknown[], type?: Class): string {

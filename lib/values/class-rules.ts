@@ -45,6 +45,17 @@ export function rulesOf(type: Class): ClassRules {
   return rules;
 }
 
+/** The `ignoreDecorators` option drops a property's `@Expose` and `@Exclude`, and nothing else. */
+export function rulesWithoutVisibility(type: Class): ClassRules {
+  const rules = rulesOf(type);
+  return {
+    strategy: rules.strategy,
+    exposed: new Set(),
+    excluded: new Set(),
+    property: (key) => ({ ...rules.property(key), expose: undefined }),
+  };
+}
+
 function readClass(type: Class): ClassRules {
   const properties = new Map<string, PropertyRules>();
   return {

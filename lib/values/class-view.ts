@@ -1,6 +1,12 @@
 import { TransformationType } from 'class-transformer';
 import type { ClassTransformOptions, ExposeOptions, TransformMetadata } from 'class-transformer';
-import { classOf, rulesOf, type Class, type ClassRules } from './class-rules.js';
+import {
+  classOf,
+  rulesOf,
+  rulesWithoutVisibility,
+  type Class,
+  type ClassRules,
+} from './class-rules.js';
 import { setOwn } from './json.js';
 
 type Fields = Record<string, unknown>;
@@ -26,14 +32,14 @@ export class ClassView {
     other: Class | undefined,
     private readonly options: ViewOptions,
   ) {
-    this.rules = rulesOf(type);
-    this.second = other && other !== type ? rulesOf(other) : undefined;
+    const read = options.ignoreDecorators ? rulesWithoutVisibility : rulesOf;
+    this.rules = read(type);
+    this.second = other && other !== type ? read(other) : undefined;
     this.foreign = !(source instanceof type);
   }
 
   /** Gives nothing for an object to which no class applies. `declared` comes from `@Type`. */
   static of(value: object, declared: Class | undefined, options: ViewOptions) {
-    if (options.ignoreDecorators) return undefined;
     const actual = classOf(value);
     const [type, other] =
       declared && !(value instanceof declared) ? [declared, actual] : [actual, declared];
@@ -43,7 +49,8 @@ export class ClassView {
   /** Turns a stranger into an instance of the declared class, with its defaults and getters. */
   adopt(): void {
     if (!this.foreign) return;
-    const { source, rules } = this;
+    const { source, rules, options } = this;
+    const keepsDefaults = options.exposeDefaultValues || options.exposeUnsetFields === false;
     const instance = Reflect.construct(this.type, []) as Fields;
     const aliases = new Set([...rules.exposed].map((key) => rules.property(key).expose?.name));
     for (const key of new Set([...Object.keys(source), ...rules.exposed])) {
@@ -58,7 +65,7 @@ export class ClassView {
         inboundTransforms,
         TransformationType.PLAIN_TO_CLASS,
       );
-      if (value !== undefined) Reflect.set(instance, key, value);
+      if (value !== undefined || !keepsDefaults) Reflect.set(instance, key, value);
     }
     this.source = instance;
   }

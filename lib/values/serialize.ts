@@ -3,6 +3,7 @@ import type { ClassTransformOptions } from 'class-transformer';
 import { classOf, type Class } from './class-rules.js';
 import { ClassView, hasExcludedPrefix } from './class-view.js';
 import { formatPath, setOwn, type JsonObject, type JsonValue } from './json.js';
+import { ownJson } from './to-json.js';
 
 export { fit } from './fit.js';
 
@@ -90,18 +91,13 @@ class Serializer {
       if (types.isBoxedPrimitive(value)) return this.any(value.valueOf());
       if (types.isPromise(value)) return this.cut('[promise]', 'A promise that was not awaited');
     }
-    const { toJSON } = value as Fields;
-    if (typeof toJSON === 'function') return this.custom(value, toJSON as () => unknown, type);
+    if (typeof (value as Fields).toJSON === 'function') {
+      const own = ownJson(value, type, this.options);
+      return 'fields' in own ? this.fields(own.fields, own.view) : this.any(own.value, own.type);
+    }
     const view = ClassView.of(value, type, this.options);
     if (view) return this.instance(view);
     return this.options.strategy === 'excludeAll' ? {} : this.fields(value as Fields);
-  }
-
-  private custom(value: object, toJSON: () => unknown, type?: Class): Result {
-    const view = ClassView.of(value, type, this.options);
-    const result = view ? view.callToJSON(toJSON) : toJSON.call(value);
-    const isRecord = typeof result === 'object' && result && !classOf(result);
-    return isRecord || result === value ? this.fields(result as Fields, view) : this.any(result);
   }
 
   private list(items: unknown[], type?: Class): JsonValue[] {
