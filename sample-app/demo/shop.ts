@@ -1,0 +1,80 @@
+import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { JwtService } from '@nestjs/jwt';
+import type { Role } from '../src/auth/user.js';
+import { Agent } from './agent.js';
+import { until } from './narration.js';
+
+const MAIN = fileURLToPath(new URL('../src/main.js', import.meta.url));
+
+/** The sample app in a process of its own, in a temporary folder, with a secret made for it. */
+export class Shop {
+  /** What the latest process has printed. */
+  log = '';
+  private url = '';
+  private agents: Agent[] = [];
+  private stop?: () => Promise<unknown>;
+  private readonly secret = randomBytes(32).toString('hex');
+  private readonly folder = mkdtempSync(join(tmpdir(), 'shop-demo-'));
+
+  async start(settings: Record<string, string> = {}): Promise<void> {
+    const env = {
+      ...process.env,
+      NODE_ENV: 'production',
+      PORT: '0',
+      JWT_SECRET: this.secret,
+      WORKFLOW_LEASE: '3s',
+      WORKFLOW_WAIT: '1s',
+      CARRIER_DELAY_MS: '200',
+      ...settings,
+    };
+    const child = spawn(process.execPath, [MAIN], { cwd: this.folder, env });
+    const closed = once(child, 'close');
+    this.stop = () => (child.kill('SIGKILL'), closed);
+    this.log = '';
+    for (const stream of [child.stdout, child.stderr]) {
+      stream.setEncoding('utf8').on('data', (text: string) => (this.log += text));
+    }
+    this.url = await until('the app to listen', async () => {
+      assert.ok(child.exitCode === null && !child.signalCode, 'The app ended while starting.');
+      return /listening on (\S+) /.exec(this.log)?.[1];
+    });
+  }
+
+  /** SIGKILL, so the app gets no chance to tidy up. */
+  async kill(): Promise<void> {
+    await this.stop?.();
+    await Promise.all(this.agents.splice(0).map((agent) => agent.client.close()));
+  }
+
+  async close(): Promise<void> {
+    await this.kill();
+    rmSync(this.folder, { recursive: true, force: true });
+  }
+
+  /** An MCP client with a role's token, or with none. */
+  async connect(role?: Role): Promise<Agent> {
+    const agent = new Agent();
+    this.agents.push(agent);
+    await agent.connect(`${this.url}/mcp`, role && this.token(role));
+    return agent;
+  }
+
+  /** Reads a REST route as the manager. */
+  async get<T>(path: string): Promise<T> {
+    const headers = { Authorization: `Bearer ${this.token('manager')}` };
+    const response = await fetch(this.url + path, { headers });
+    assert.ok(response.ok, `GET ${path} gave ${response.status}.`);
+    return (await response.json()) as T;
+  }
+
+  private token(role: Role): string {
+    return new JwtService({ secret: this.secret }).sign({ sub: `demo-${role}`, roles: [role] });
+  }
+}

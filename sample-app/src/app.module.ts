@@ -1,0 +1,37 @@
+import { ClassSerializerInterceptor, Module, ValidationPipe } from '@nestjs/common';
+import { APP_INTERCEPTOR, APP_PIPE } from '@nestjs/core';
+import { McpModule } from 'nest-durable-mcp';
+import { AuditController } from './audit/audit.controller.js';
+import { AuthModule } from './auth/auth.module.js';
+import { CustomersModule } from './customers/customers.module.js';
+import { DatabaseModule } from './database/database.module.js';
+import { FulfilmentModule } from './fulfilment/fulfilment.module.js';
+import { OrdersModule } from './orders/orders.module.js';
+import { ProductsModule } from './products/products.module.js';
+import { ReturnsModule } from './returns/returns.module.js';
+
+/** The shop. */
+@Module({
+  imports: [
+    DatabaseModule,
+    AuthModule,
+    CustomersModule,
+    ProductsModule,
+    OrdersModule,
+    ReturnsModule,
+    FulfilmentModule,
+    McpModule.forRoot({
+      name: 'shop',
+      workflows: {
+        lease: process.env.WORKFLOW_LEASE ?? '15s',
+        wait: process.env.WORKFLOW_WAIT ?? '10s',
+      },
+    }),
+  ],
+  controllers: [AuditController],
+  providers: [
+    { provide: APP_PIPE, useValue: new ValidationPipe({ whitelist: true, transform: true }) },
+    { provide: APP_INTERCEPTOR, useClass: ClassSerializerInterceptor },
+  ],
+})
+export class AppModule {}

@@ -1,0 +1,44 @@
+import { Body, Controller, Get, Param, ParseIntPipe, Post } from '@nestjs/common';
+import { Tool } from 'nest-durable-mcp';
+import { CurrentUser, Roles } from '../auth/auth.decorators.js';
+import type { User } from '../auth/user.js';
+import { CreateOrderDto, RefundDto } from './orders.dto.js';
+import { OrdersService } from './orders.service.js';
+
+/** Orders, for staff. */
+@Roles('clerk', 'manager', 'warehouse')
+@Controller('orders')
+export class OrdersController {
+  constructor(private readonly orders: OrdersService) {}
+
+  @Tool({ description: 'List the latest 100 orders', readOnly: true })
+  @Get()
+  list() {
+    return this.orders.list();
+  }
+
+  @Tool({ description: 'Look up one order, with its customer', readOnly: true })
+  @Get(':id')
+  findOne(@Param('id', ParseIntPipe) id: number) {
+    return this.orders.findOne(id);
+  }
+
+  @Tool({ description: 'List what has happened to an order, oldest first', readOnly: true })
+  @Get(':id/history')
+  history(@Param('id', ParseIntPipe) id: number) {
+    return this.orders.history(id);
+  }
+
+  @Tool({ description: 'Place an order for a customer' })
+  @Roles('clerk', 'manager')
+  @Post()
+  create(@Body() dto: CreateOrderDto, @CurrentUser() user: User) {
+    return this.orders.create(dto, user.sub);
+  }
+
+  @Roles('manager')
+  @Post(':id/refund')
+  refund(@Param('id', ParseIntPipe) id: number, @Body() dto: RefundDto) {
+    return this.orders.refund(id, dto);
+  }
+}

@@ -1,0 +1,67 @@
+import { ConflictException, Injectable, NotFoundException } from '@nestjs/common';
+import { InjectRepository } from '@nestjs/typeorm';
+import { Arg, Tool } from 'nest-durable-mcp';
+import { LessThanOrEqual, Repository } from 'typeorm';
+import { CustomersService } from '../customers/customers.service.js';
+import { ProductsService } from '../products/products.service.js';
+import { Order, OrderEvent, type OrderStatus } from './order.entity.js';
+import { RefundDto, type CreateOrderDto } from './orders.dto.js';
+
+/** Orders, their history and refunds. */
+@Injectable()
+export class OrdersService {
+  constructor(
+    @InjectRepository(Order) private readonly orders: Repository<Order>,
+    @InjectRepository(OrderEvent) private readonly events: Repository<OrderEvent>,
+    private readonly customers: CustomersService,
+    private readonly products: ProductsService,
+  ) {}
+
+  list(): Promise<Order[]> {
+    return this.orders.find({ order: { id: 'DESC' }, take: 100 });
+  }
+
+  async findOne(id: number): Promise<Order> {
+    const order = await this.orders.findOneBy({ id });
+    if (!order) throw new NotFoundException(`There is no order ${id}.`);
+    return order;
+  }
+
+  async history(id: number): Promise<OrderEvent[]> {
+    await this.findOne(id);
+    return this.events.find({ where: { orderId: id }, order: { id: 'ASC' } });
+  }
+
+  async create({ customerId, sku, quantity }: CreateOrderDto, takenBy: string): Promise<Order> {
+    const customer = await this.customers.findOne(customerId);
+    const totalCents = (await this.products.findOne(sku)).priceCents * quantity;
+    const order = this.orders.create({ customer, sku, quantity, totalCents, takenBy });
+    await this.orders.insert(order);
+    return this.findOne(order.id);
+  }
+
+  // A service has no guards of its own, so its tool says who may call it.
+  @Tool({
+    description: 'Refund part or all of a paid order',
+    roles: ['manager'],
+    destructive: true,
+  })
+  async refund(@Arg('id') id: number, dto: RefundDto): Promise<Order> {
+    const { status, totalCents } = await this.findOne(id);
+    if (status === 'placed') throw new ConflictException(`Order ${id} has not been paid.`);
+    const covered = { id, refundedCents: LessThanOrEqual(totalCents - dto.amountCents) };
+    const { affected } = await this.orders.increment(covered, 'refundedCents', dto.amountCents);
+    if (!affected)
+      throw new ConflictException(`That is more than is left to refund on order ${id}.`);
+    await this.record(id, 'refunded', `${dto.amountCents} cents: ${dto.reason}`);
+    return this.findOne(id);
+  }
+
+  async setStatus(id: number, status: OrderStatus): Promise<void> {
+    await this.orders.update({ id }, { status });
+  }
+
+  async record(orderId: number, kind: string, detail: string): Promise<void> {
+    await this.events.insert({ orderId, kind, detail });
+  }
+}

@@ -1,0 +1,32 @@
+import { ConflictException, Injectable } from '@nestjs/common';
+import { InjectRepository } from '@nestjs/typeorm';
+import { Tool } from 'nest-durable-mcp';
+import { Repository } from 'typeorm';
+import { OrdersService } from '../orders/orders.service.js';
+import { Return } from './return.entity.js';
+import { ReturnDto } from './returns.dto.js';
+
+/** Goods sent back. */
+@Injectable()
+export class ReturnsService {
+  constructor(
+    @InjectRepository(Return) private readonly returns: Repository<Return>,
+    private readonly orders: OrdersService,
+  ) {}
+
+  list(): Promise<Return[]> {
+    return this.returns.find({ order: { id: 'DESC' }, take: 100 });
+  }
+
+  @Tool({ description: 'Open a return for a shipped order', roles: ['clerk', 'manager'] })
+  async open({ orderId, reason }: ReturnDto): Promise<Return> {
+    const { status } = await this.orders.findOne(orderId);
+    if (status !== 'shipped') throw new ConflictException(`Order ${orderId} has not been shipped.`);
+    if (await this.returns.existsBy({ orderId })) {
+      throw new ConflictException(`Order ${orderId} already has a return.`);
+    }
+    await this.returns.insert({ orderId, reason });
+    await this.orders.record(orderId, 'return_opened', reason);
+    return this.returns.findOneByOrFail({ orderId });
+  }
+}

@@ -1,0 +1,20 @@
+import type { INestApplication } from '@nestjs/common';
+import { JwtService } from '@nestjs/jwt';
+import { STAFF_ROLES } from './auth/user.js';
+
+/** Prints the app's URL and, outside production, staff tokens and a client configuration. */
+export async function printWelcome(app: INestApplication): Promise<void> {
+  const url = await app.getUrl();
+  console.log(`\nThe shop is listening on ${url} and its MCP endpoint is ${url}/mcp`);
+  if (process.env.NODE_ENV === 'production') return;
+
+  const jwt = app.get(JwtService);
+  const tokenFor = (role: string) => jwt.sign({ sub: `demo-${role}`, roles: [role] });
+  console.log('\nDemo tokens, good for 12 hours:');
+  for (const role of STAFF_ROLES) console.log(`\n${role}\n${tokenFor(role)}`);
+
+  const headers = { Authorization: `Bearer ${tokenFor('clerk')}` };
+  const configuration = { mcpServers: { shop: { type: 'http', url: `${url}/mcp`, headers } } };
+  console.log(`\nAn MCP client's configuration, as the clerk:\n`);
+  console.log(JSON.stringify(configuration, null, 2));
+}
