@@ -47,8 +47,10 @@ describe('SqlRunStore', () => {
     const start = { run: record(), startKey: 'key', lease: terms() };
     const fence = { runId: start.run.id, token: start.lease.token };
     expect([await store.create(start), await store.create(start)]).toEqual([undefined, undefined]);
-    for (const _ of [1, 2]) expect(await store.checkpoint(fence, step('a'))).toBe(true);
-    for (const _ of [1, 2]) expect(await store.end(fence, done)).toBe(true);
+    expect(await store.checkpoint(fence, step('a'))).toBe(true);
+    expect(await store.checkpoint(fence, step('a'))).toBe(true);
+    expect(await store.end(fence, done)).toBe(true);
+    expect(await store.end(fence, done)).toBe(true);
     expect(await store.read(fence.runId)).toEqual({
       run: { ...start.run, ...done },
       checkpoints: [step('a')],
@@ -85,7 +87,7 @@ describe('SqlRunStore', () => {
             WHERE datname = current_database() AND wait_event_type = 'Lock'`
         : sql`SELECT 1 FROM information_schema.processlist
             WHERE db = DATABASE() AND info LIKE 'INSERT%'`;
-    let write;
+    let write!: Promise<boolean>;
     await database.transaction(async (tx) => {
       await tx.execute(sql`UPDATE ${database.table('runs')} SET token = 'next'`);
       write = store.checkpoint(fence, step('late'));
