@@ -89,7 +89,9 @@ function findCycles() {
   return cycles.map((cycle) => `Folders import one another in a circle: ${cycle.join(' > ')}.`);
 }
 
+/** A top-level folder, or a file beside them. The module's own files, `src/mcp.*`, are one part. */
 function partOf(path) {
+  if (/^src\/mcp\.[^/]+$/.test(path)) return 'src/mcp.module';
   return path
     .split('/')
     .slice(0, 2)
