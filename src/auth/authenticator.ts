@@ -1,0 +1,51 @@
+import { ForbiddenException, Inject, Injectable, UnauthorizedException } from '@nestjs/common';
+import type { Principal } from '../../lib/values/principal.js';
+import type { AuthOptions, HttpRequest } from '../options/auth-options.js';
+import { SETTINGS, type Settings } from '../options/settings.js';
+import { ApiKeys } from './api-keys.js';
+import { ANONYMOUS, freeze, idText, principalOfUser } from './principal.js';
+
+/** Works out who is calling. */
+@Injectable()
+export class Authenticator {
+  private readonly options: AuthOptions;
+  private readonly apiKeys: ApiKeys;
+
+  constructor(@Inject(SETTINGS) settings: Settings) {
+    this.options = settings.auth;
+    this.apiKeys = new ApiKeys(settings.auth.apiKeys);
+  }
+
+  /** The principal of one of this module's own credentials, such as an API key. */
+  ownCredential(request: HttpRequest): Principal | undefined {
+    return this.apiKeys.find(request);
+  }
+
+  /** The principal that the app's guards or middleware left on a request. */
+  async appUser(request: HttpRequest): Promise<Principal | undefined> {
+    if (!this.options.principal) return principalOfUser(request.user);
+    const given = await this.options.principal(request);
+    const principal = given && principalOfUser({ ...given, sub: given.id });
+    if (!principal) return undefined;
+    return given.tenant == null ? principal : { ...principal, tenant: idText(given.tenant) };
+  }
+
+  /** The principal of a request that has passed its guards. Throws 401 or 403 without one. */
+  async authenticate(request: HttpRequest, credential?: Principal): Promise<Principal> {
+    const principal = credential ?? (await this.appUser(request)) ?? this.anonymous();
+    return freeze(await this.withTenant(principal, request));
+  }
+
+  private anonymous(): Principal {
+    if (this.options.anonymous) return { id: ANONYMOUS, roles: [], scopes: [] };
+    throw new UnauthorizedException('This endpoint needs a valid credential.');
+  }
+
+  // Callers without a tenant would share one, and see each other's work as a tenant's members do.
+  private async withTenant(principal: Principal, request: HttpRequest): Promise<Principal> {
+    if (!this.options.tenant || principal.tenant !== undefined) return principal;
+    const tenant = idText(await this.options.tenant(request));
+    if (tenant === undefined) throw new ForbiddenException('This credential belongs to no tenant.');
+    return { ...principal, tenant };
+  }
+}

@@ -1,0 +1,22 @@
+import type { Principal } from '../../lib/values/principal.js';
+import type { HttpRequest } from '../options/auth-options.js';
+
+/** Who is calling, and the request that the app's guards are to see. */
+export interface Caller {
+  principal: Principal;
+  request: HttpRequest;
+}
+
+/** A caller for work that is done after its request has ended. It holds no credential. */
+export function laterCaller(principal: Principal): Caller {
+  const headers: HttpRequest['headers'] = {};
+  const header = (name: string) => headers[name.toLowerCase()];
+  const request = { method: 'POST', url: '/', headers, user: principal, header, get: header };
+  return { principal, request };
+}
+
+/** Where a request came from, as the audit log records it. */
+export function provenance({ headers, ip }: HttpRequest) {
+  const trace = /^[\da-f]{2}-([\da-f]{32})-/.exec(String(headers.traceparent ?? ''));
+  return { client: headers['user-agent'], ip, traceId: trace?.[1] };
+}

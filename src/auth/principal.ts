@@ -1,0 +1,47 @@
+import type { Principal } from '../../lib/values/principal.js';
+import { isRecord } from '../options/rules.js';
+
+/** The id of every caller who has no credential. */
+export const ANONYMOUS = 'anonymous';
+
+const RESERVED = /^(anonymous$|(key|oauth|user):)/;
+
+/** Reads a principal from what an app keeps in `req.user`. Gives nothing when there is no id. */
+export function principalOfUser(user: unknown): Principal | undefined {
+  if (!isRecord(user)) return undefined;
+  const id = idText(user.sub ?? user.id);
+  if (id === undefined) return undefined;
+  const scopes = user.scopes ?? user.scope;
+  return {
+    // An app's id that looks like another kind of credential's is escaped, so that none collide.
+    id: RESERVED.test(id) ? `user:${id}` : id,
+    roles: namesIn(user.roles ?? user.role),
+    scopes: namesIn(typeof scopes === 'string' ? scopes.split(' ') : scopes),
+  };
+}
+
+/** An id as text, or nothing for a value that cannot be one. */
+export function idText(value: unknown): string | undefined {
+  if (typeof value === 'string') return value === '' ? undefined : value;
+  if (typeof value === 'bigint') return String(value);
+  return typeof value === 'number' && Number.isFinite(value) ? String(value) : undefined;
+}
+
+/** Whether two principals are the same caller in the same tenant. */
+export function isSameCaller(one: Principal, other: Principal): boolean {
+  return one.id === other.id && one.tenant === other.tenant;
+}
+
+/** Keeps a tool from changing who its caller is. */
+export function freeze(principal: Principal): Principal {
+  Object.freeze(principal.roles);
+  Object.freeze(principal.scopes);
+  return Object.freeze(principal);
+}
+
+// A role is often an entity, such as { id: 1, name: 'admin' }.
+function namesIn(value: unknown): string[] {
+  return [value]
+    .flat()
+    .flatMap((each) => idText(isRecord(each) ? (each.name ?? each.id) : each) ?? []);
+}

@@ -1,0 +1,55 @@
+import { Logger } from '@nestjs/common';
+import type { AuditOutcome } from '../audit/index.js';
+import type { Call } from './call.js';
+import { clientError, explainError } from './host/explain-error.js';
+import { Refusal } from './refusal.js';
+import { errorReply } from './reply.js';
+import type { Ending } from './run-launcher.js';
+
+const logger = new Logger('McpModule');
+
+const BY_STATUS: Record<number, AuditOutcome> = {
+  401: 'denied',
+  403: 'denied',
+  429: 'rate_limited',
+};
+const LEADS: Partial<Record<AuditOutcome, string>> = {
+  denied: 'Not allowed: ',
+  invalid: 'Invalid arguments: ',
+};
+
+/** How a call ends when something is thrown. Only what the app shows a REST client is shown. */
+export async function failure(call: Call, error: unknown): Promise<Ending> {
+  if (error instanceof Refusal) return ending(error.outcome, error.message);
+  const { invocation } = call;
+  const shown = invocation
+    ? await explainError(error, invocation.enhancers.filters, invocation.scope)
+    : clientError(error);
+  if (!shown) return masked(call, error);
+  const outcome = BY_STATUS[shown.status] ?? call.stage;
+  return ending(outcome, (LEADS[outcome] ?? '') + shown.message);
+}
+
+/** Logs an error in full, and tells the caller only where to find it. */
+export function masked(call: Call, error: unknown): Ending {
+  const { name } = call.request;
+  logError(`Call ${call.id} to ${call.tool?.info.name ?? 'an unknown tool'} failed`, error);
+  const reply = errorReply(`${name} failed with an internal error. The call id is ${call.id}.`);
+  return { outcome: 'error', reply, error: describe(error) };
+}
+
+/** Writes an error and its stack to the app's log. */
+export function logError(message: string, error?: unknown): void {
+  if (error === undefined) logger.warn(message);
+  else logger.error(`${message}: ${describe(error)}`, (error as Error | null)?.stack);
+}
+
+function ending(outcome: AuditOutcome, message: string): Ending {
+  return { outcome, reply: errorReply(message), error: message };
+}
+
+function describe(error: unknown): string {
+  const { name, message } = (error ?? {}) as Partial<Error>;
+  if (typeof message === 'string') return `${name ?? 'Error'}: ${message}`;
+  return typeof error === 'string' ? error : 'a value that is no Error was thrown';
+}

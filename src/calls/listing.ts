@@ -1,0 +1,49 @@
+import { Inject, Injectable } from '@nestjs/common';
+import { missingAccess } from '../auth/access.js';
+import type { Caller } from '../auth/caller.js';
+import type { CatalogTool } from '../catalog/catalog-tool.js';
+import { Catalog } from '../catalog/catalog.js';
+import { SETTINGS, type Settings } from '../options/settings.js';
+import { logError } from './failure.js';
+import { Enhancers } from './host/enhancers.js';
+import { clientError } from './host/explain-error.js';
+import { runGuards } from './host/run-guards.js';
+import { Invocations } from './invocations.js';
+
+/** Decides which tools a caller is shown. */
+@Injectable()
+export class Listing {
+  constructor(
+    @Inject(SETTINGS) private readonly settings: Settings,
+    private readonly catalog: Catalog,
+    private readonly enhancers: Enhancers,
+    private readonly invocations: Invocations,
+  ) {}
+
+  async toolsFor(caller: Caller): Promise<CatalogTool[]> {
+    const { authorize, auth } = this.settings;
+    const open = this.catalog
+      .all()
+      .filter(({ info }) => info.expose && !missingAccess(caller.principal, info));
+    if (!authorize && !auth.listGuards?.length) return open;
+    const shown: CatalogTool[] = [];
+    for (const tool of open) if (await this.passesPolicy(caller, tool)) shown.push(tool);
+    return shown;
+  }
+
+  private async passesPolicy(caller: Caller, tool: CatalogTool): Promise<boolean> {
+    const { authorize } = this.settings;
+    try {
+      const { listGuards } = await this.enhancers.ofModule();
+      if (listGuards.length > 0) {
+        const { context, scope } = await this.invocations.create(tool, {}, caller);
+        await runGuards(listGuards, context, scope);
+      }
+      const answer: unknown = !authorize || (await authorize(caller.principal, tool.info));
+      return answer === true;
+    } catch (error) {
+      if (!clientError(error)) logError(`${tool.info.name} is left out of the list`, error);
+      return false;
+    }
+  }
+}

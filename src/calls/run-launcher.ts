@@ -1,0 +1,19 @@
+import type { AuditOutcome } from '../audit/index.js';
+import type { Call } from './call.js';
+import type { Arguments } from './host/request-view.js';
+import type { Reply } from './reply.js';
+
+/** The injection token of `RunLauncher`. */
+export const RUN_LAUNCHER = Symbol.for('nest-durable-mcp:run-launcher');
+
+/** How a call ended: what the caller gets, and what the audit log does. */
+export interface Ending {
+  reply: Reply;
+  outcome: AuditOutcome;
+  error?: string;
+}
+
+/** Turns a call that has passed every check into a run. The workflows provide it. */
+export interface RunLauncher {
+  launch(call: Call, input: Arguments): Promise<Ending>;
+}

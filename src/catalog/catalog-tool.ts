@@ -1,0 +1,37 @@
+import type { Type } from '@nestjs/common';
+import type { InstanceWrapper } from '@nestjs/core/injector/instance-wrapper.js';
+import type { JsonSchema } from '../../lib/schema/index.js';
+import type { ToolInfo } from '../options/tool-info.js';
+import type { Parameter } from './parameters/parameter.js';
+import type { Route } from './route.js';
+import type { ToolOptions, WorkflowOptions } from './tool-options.js';
+
+/** A method of the app. */
+export type Handler = (...args: unknown[]) => unknown;
+
+/** The code behind a tool. */
+export interface Target {
+  /** The class and function that guards see. */
+  type: Type;
+  handler: Handler;
+  key: string | symbol;
+  /** The provider or controller. A tool that was registered in code has none. */
+  wrapper?: InstanceWrapper;
+  route?: Route;
+}
+
+/** All that the pipeline needs to know of a tool. */
+export interface CatalogTool {
+  info: ToolInfo;
+  /** Where it was declared, as errors name it: `OrdersService.refund`. */
+  origin: string;
+  options: ToolOptions & WorkflowOptions;
+  target: Target;
+  parameters: Parameter[];
+  /** The paths in its arguments that are masked. */
+  sensitive: string[][];
+  /** What its results are cut down to. */
+  output?: JsonSchema;
+  /** Whether the pipeline takes an `idempotencyKey` argument for itself. */
+  takesKey: boolean;
+}

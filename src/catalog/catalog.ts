@@ -1,0 +1,39 @@
+import { Injectable } from '@nestjs/common';
+import type { CatalogTool } from './catalog-tool.js';
+
+/** Every tool of this process, by name. */
+@Injectable()
+export class Catalog {
+  private readonly tools = new Map<string, CatalogTool>();
+  private sorted?: readonly CatalogTool[];
+
+  /** Adds a tool, or gives the reason why it cannot. */
+  add(tool: CatalogTool): string[] {
+    const { name } = tool.info;
+    const other = this.tools.get(name);
+    if (other?.origin === tool.origin && tool.target.wrapper) {
+      return [
+        `the name '${name}' is used twice. Is its class provided by two modules? Provide it once.`,
+      ];
+    }
+    if (other) return [`the name '${name}' is taken by ${other.origin}. Give one another name.`];
+    this.tools.set(name, tool);
+    this.sorted = undefined;
+    return [];
+  }
+
+  remove(name: string): boolean {
+    this.sorted = undefined;
+    return this.tools.delete(name);
+  }
+
+  get(name: string): CatalogTool | undefined {
+    return this.tools.get(name);
+  }
+
+  /** In the order of their names, which is the same on every replica. */
+  all(): readonly CatalogTool[] {
+    this.sorted ??= [...this.tools.values()].sort((a, b) => (a.info.name < b.info.name ? -1 : 1));
+    return this.sorted;
+  }
+}

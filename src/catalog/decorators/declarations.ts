@@ -1,0 +1,59 @@
+import type { ToolOptions, WorkflowOptions } from '../tool-options.js';
+import type { ArgOptions } from './arg.decorator.js';
+
+const METHODS = 'nest-durable-mcp:methods';
+const PARAMETERS = 'nest-durable-mcp:parameters';
+
+/** What a method's decorator says. */
+export interface Declaration {
+  kind: 'tool' | 'workflow';
+  options: ToolOptions & WorkflowOptions;
+  key: string | symbol;
+  /** The prototype on which the method stands. */
+  owner: object;
+  isStatic: boolean;
+  /** The method as it was written, unless an earlier decorator has wrapped it. */
+  written: unknown;
+}
+
+/** What a parameter's decorator says. */
+export type ParameterMark =
+  { kind: 'context' } | { kind: 'arg'; name: string; options: ArgOptions };
+
+/** A method decorator that records a declaration. */
+export function declare(kind: Declaration['kind'], options: ToolOptions): MethodDecorator {
+  return (target, key, descriptor) => {
+    const isStatic = typeof target === 'function';
+    const owner = (isStatic ? target.prototype : target) as object;
+    const declaration = { kind, options, key, owner, isStatic, written: descriptor?.value };
+    Reflect.defineMetadata(METHODS, [...ownDeclarations(owner), declaration], owner);
+  };
+}
+
+/** A parameter decorator that records a mark. */
+export function mark(value: ParameterMark): ParameterDecorator {
+  return (target, key, index) => {
+    const marks = new Map(marksOf(target, key ?? 'constructor')).set(index, value);
+    Reflect.defineMetadata(PARAMETERS, marks, target, key ?? 'constructor');
+  };
+}
+
+/** The marks on a method's parameters, by position. */
+export function marksOf(owner: object, key: string | symbol): Map<number, ParameterMark> {
+  return Reflect.getOwnMetadata(PARAMETERS, owner, key) ?? new Map();
+}
+
+/**
+ * The declarations on a prototype and those it inherits. An override drops the inherited one, as
+ * it drops the inherited method's guards.
+ */
+export function declarationsOf(prototype: object | null): Declaration[] {
+  if (prototype === null || prototype === Object.prototype) return [];
+  const inherited = declarationsOf(Object.getPrototypeOf(prototype));
+  const kept = inherited.filter(({ key }) => !Object.hasOwn(prototype, key));
+  return [...kept, ...ownDeclarations(prototype)];
+}
+
+function ownDeclarations(prototype: object): Declaration[] {
+  return Reflect.getOwnMetadata(METHODS, prototype) ?? [];
+}

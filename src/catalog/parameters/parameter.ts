@@ -1,0 +1,72 @@
+import type { ExecutionContext, PipeTransform, Type } from '@nestjs/common';
+import type { JsonSchema, SchemaSource } from '../../../lib/schema/index.js';
+
+/** A pipe, or its class. */
+export type Pipe = PipeTransform | Type<PipeTransform>;
+
+/** The part of a request that holds an argument. A provider's arguments are all in the body. */
+export type Place = 'body' | 'query' | 'param';
+
+/** What the host's pipes need to know of a parameter. */
+interface Piped {
+  index: number;
+  metatype?: Type;
+  pipes: Pipe[];
+  /** A Standard Schema that the route's decorator names. */
+  routeSchema?: unknown;
+}
+
+interface Argument extends Piped {
+  place: Place;
+  schema: JsonSchema;
+  /** The DTO or Standard Schema that validates the value. */
+  source?: SchemaSource;
+  /** Whether the host's pipes know `source` too, and may apply it themselves. */
+  sourceIsShared?: boolean;
+  sensitive: string[][];
+}
+
+/** A parameter that is one argument. */
+export interface NamedParameter extends Argument {
+  kind: 'named';
+  name: string;
+  /** Its key in `place`. Without one it is the whole body. */
+  key?: string;
+  required: boolean;
+  /** Whether `source` validates each item of a list. */
+  each: boolean;
+  /** Turns text into the `Date` or `BigInt` that the method declares. */
+  revive?: (text: string) => unknown;
+  /** An object schema of this argument alone, for the bounds and formats that repair leaves. */
+  check?: JsonSchema;
+}
+
+/** A parameter whose fields are arguments. */
+export interface FieldsParameter extends Argument {
+  kind: 'fields';
+  source: SchemaSource;
+}
+
+/** A parameter that is read from the request, out of the model's reach. */
+export interface RequestParameter extends Piped {
+  kind: 'request';
+  read(context: ExecutionContext): unknown;
+  /** Only the app's own decorators have this. Pipes run for them and for no other. */
+  custom?: { data: unknown };
+}
+
+/** A parameter that the model fills. */
+export type ArgumentParameter = NamedParameter | FieldsParameter;
+
+/** How one parameter of a tool's method gets its value. */
+export type Parameter = ArgumentParameter | RequestParameter | { kind: 'context'; index: number };
+
+/** Whether the model fills a parameter. */
+export function isArgument(parameter: Parameter): parameter is ArgumentParameter {
+  return parameter.kind === 'named' || parameter.kind === 'fields';
+}
+
+/** The properties of an object schema. */
+export function propertiesOf(schema: JsonSchema): Record<string, JsonSchema> {
+  return (schema.properties ?? {}) as Record<string, JsonSchema>;
+}

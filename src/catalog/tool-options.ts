@@ -1,0 +1,43 @@
+import type { SchemaSource } from '../../lib/schema/index.js';
+import type { Duration } from '../../lib/values/duration.js';
+import type { ToolContext } from './tool-context.js';
+
+/** The options of `@Tool`. */
+export interface ToolOptions {
+  /** What the tool does and when to use it. The model chooses by this. */
+  description: string;
+  /** Default: the class less `Service` or `Controller`, then the method, in snake case. */
+  name?: string;
+  /** A name for people. */
+  title?: string;
+  /** A caller needs any one of these. `'*'` is any principal. */
+  roles?: readonly string[] | '*';
+  /** A caller needs all of these. */
+  scopes?: readonly string[];
+  /** It changes nothing, so a call is safe to repeat. */
+  readOnly?: boolean;
+  /** It may delete or overwrite. */
+  destructive?: boolean;
+  /** A repeat with the same arguments has no further effect, so a call is safe to repeat. */
+  idempotent?: boolean;
+  /** A DTO class, Standard Schema or JSON Schema for the first parameter that has no name. */
+  input?: SchemaSource;
+  /** The result's schema, or `[schema]` for a list. Fields outside it are dropped. */
+  output?: SchemaSource | readonly [SchemaSource];
+  /** When false, it is kept off the endpoint. */
+  expose?: boolean;
+  /** Replaces `limits.timeout`. */
+  timeout?: Duration;
+}
+
+/** The options of `@Workflow`. */
+export interface WorkflowOptions extends Omit<ToolOptions, 'timeout'> {
+  /** A replica takes up runs that started at or below its own version. Default 1. */
+  version?: number;
+}
+
+/** A tool that is registered in code, with `ToolRegistry.register`. */
+export interface ToolDefinition<Args = Record<string, unknown>> extends ToolOptions {
+  name: string;
+  handler(args: Args, context: ToolContext): unknown;
+}

@@ -1,0 +1,49 @@
+import { timeoutRule } from '../options/option-rules.js';
+import * as is from '../options/rules.js';
+
+const names = is.list(is.text, { allowEmpty: false });
+const roles: is.Rule = (value, path) =>
+  Array.isArray(value) && value.includes('*')
+    ? [`${path} holds '*', which is no role. For any principal write ${path}: '*'.`]
+    : is.or('*', names)(value, path);
+const schema = is.must(
+  'a DTO class, a Standard Schema or a JSON Schema',
+  (value) => typeof value === 'function' || is.isRecord(value),
+);
+
+const common = {
+  description: is.text,
+  name: is.text,
+  title: is.text,
+  roles,
+  scopes: names,
+  readOnly: is.flag,
+  destructive: is.flag,
+  idempotent: is.flag,
+  input: schema,
+  output: (value: unknown, path: string) =>
+    schema(Array.isArray(value) && value.length === 1 ? value[0] : value, path),
+  expose: is.flag,
+};
+
+/** The options of each kind of declaration. */
+export const OPTION_RULES = {
+  tool: is.shape({ ...common, timeout: timeoutRule }, ['description']),
+  workflow: is.shape({ ...common, version: is.count }, ['description']),
+};
+
+/** The options of `@Arg`. */
+export const argRule = is.shape({
+  description: is.text,
+  optional: is.flag,
+  default: is.anything,
+  enum: is.must('an array or an enum', (value) => Object.keys(value ?? {}).length > 0),
+  minimum: is.number,
+  maximum: is.number,
+  type: is.anything,
+  items: is.anything,
+  redact: is.flag,
+});
+
+/** The names that every client accepts. */
+export const nameRule = is.matching(/^[\w-]{1,64}$/, '1 to 64 letters, digits, _ or -');

@@ -1,0 +1,100 @@
+import { Inject, Injectable, type Type } from '@nestjs/common';
+import { SSE_METADATA } from '@nestjs/common/constants.js';
+import { ModulesContainer } from '@nestjs/core';
+import type { InstanceWrapper } from '@nestjs/core/injector/instance-wrapper.js';
+import { isRecord } from '../options/rules.js';
+import { SETTINGS, type Settings } from '../options/settings.js';
+import { buildTool } from './build-tool.js';
+import type { CatalogTool, Handler, Target } from './catalog-tool.js';
+import { Catalog } from './catalog.js';
+import { type Declaration, declarationsOf } from './decorators/declarations.js';
+import { readParameters } from './parameters/read-parameters.js';
+import { RouteLocator } from './route-locator.js';
+import { routeOf } from './route.js';
+import { OPTION_RULES } from './tool-rules.js';
+
+/** Finds the decorated methods of the app's providers and controllers. */
+@Injectable()
+export class ToolExplorer {
+  constructor(
+    @Inject(SETTINGS) private readonly settings: Settings,
+    private readonly modules: ModulesContainer,
+    private readonly routes: RouteLocator,
+    private readonly catalog: Catalog,
+  ) {}
+
+  /** Fills the catalog, and gives every fault that it finds. */
+  explore(): string[] {
+    return this.wrappers().flatMap((wrapper) => {
+      const prototype = prototypeOf(wrapper);
+      return declarationsOf(prototype).flatMap((declaration) => {
+        const type = prototype!.constructor as Type;
+        const origin = `${type.name}.${String(declaration.key)}`;
+        const problems: string[] = [];
+        const tool = this.describe(origin, declaration, type, wrapper, problems);
+        if (tool) problems.push(...this.catalog.add(tool));
+        return problems.map((problem) => `${origin}: ${problem}`);
+      });
+    });
+  }
+
+  // An alias or a factory may hand out an instance that a class provider has already given.
+  private wrappers(): InstanceWrapper[] {
+    const all = [...this.modules.values()]
+      .flatMap((module) => [...module.controllers.values(), ...module.providers.values()])
+      .filter((wrapper) => !wrapper.isAlias)
+      .toSorted((one, other) => Number(one.isNotMetatype) - Number(other.isNotMetatype));
+    const seen = new Set<unknown>();
+    return all.filter(
+      (each) => !seen.has(each.instance ?? each) && seen.add(each.instance ?? each),
+    );
+  }
+
+  private describe(
+    origin: string,
+    declaration: Declaration,
+    type: Type,
+    wrapper: InstanceWrapper,
+    problems: string[],
+  ): CatalogTool | undefined {
+    const { kind, key, options } = declaration;
+    problems.push(...OPTION_RULES[kind](options, ''));
+    if (declaration.isStatic || typeof declaration.written !== 'function') {
+      problems.push('only an instance method can be a tool.');
+      return undefined;
+    }
+    if (!isRecord(options)) return undefined;
+    const target = this.target(type, key, wrapper);
+    if (Reflect.getMetadata(SSE_METADATA, target.handler)) {
+      problems.push('an @Sse() stream has no result, so it cannot be a tool.');
+    }
+    const prefix = kind === 'workflow' ? this.settings.workflows.prefix : '';
+    const name = prefix + (options.name ?? defaultName(type.name, String(key)));
+    const parameters = readParameters(declaration, problems);
+    return buildTool({ kind, name, origin, options, target, parameters }, this.settings, problems);
+  }
+
+  private target(type: Type, key: string | symbol, wrapper: InstanceWrapper): Target {
+    const handler = type.prototype[key] as Handler;
+    if (!wrapper.host?.controllers.has(wrapper.token)) return { type, handler, key, wrapper };
+    const owners = { module: wrapper.host.metatype, controller: type, handler };
+    const route = routeOf(type, handler, (controllerPath, methodPath, method) =>
+      this.routes.locate({ controllerPath, methodPath, method, owners }),
+    );
+    return { type, handler, key, wrapper, route };
+  }
+}
+
+// A scoped provider has no instance yet, and a value or a factory has no class.
+function prototypeOf({ instance, metatype, isNotMetatype }: InstanceWrapper): object | null {
+  if (!isNotMetatype) return (metatype?.prototype as object | undefined) ?? null;
+  return isRecord(instance) ? (Object.getPrototypeOf(instance) as object | null) : null;
+}
+
+function defaultName(className: string, method: string): string {
+  return `${className.replace(/(Service|Controller)$/, '')}_${method}`
+    .replace(/([a-z\d])([A-Z])/g, '$1_$2')
+    .replace(/([A-Z])([A-Z][a-z])/g, '$1_$2')
+    .replace(/^_/, '')
+    .toLowerCase();
+}

@@ -1,0 +1,27 @@
+export type { StepContext, StepOptions, WorkflowContext } from '../lib/engine/index.js';
+export { type JsonSchema, type SchemaSource, Sensitive } from '../lib/schema/index.js';
+export type { Serialized } from '../lib/values/checkpoint.js';
+export type { Duration } from '../lib/values/duration.js';
+export type { Principal } from '../lib/values/principal.js';
+export {
+  type AuditFilter,
+  type AuditOutcome,
+  type AuditPage,
+  type AuditRecord,
+  AuditService,
+} from './audit/index.js';
+export { ToolResult } from './calls/tool-result.js';
+export { Arg, type ArgOptions } from './catalog/decorators/arg.decorator.js';
+export { McpContext } from './catalog/decorators/mcp-context.decorator.js';
+export { Tool } from './catalog/decorators/tool.decorator.js';
+export { Workflow } from './catalog/decorators/workflow.decorator.js';
+export type { ToolContext } from './catalog/tool-context.js';
+export type { ToolDefinition, ToolOptions, WorkflowOptions } from './catalog/tool-options.js';
+export { ToolRegistry } from './catalog/tool.registry.js';
+export { McpModule, type McpModuleAsyncOptions } from './mcp.module.js';
+export type { ApiKey, AuthOptions, HttpRequest } from './options/auth-options.js';
+export { McpConfigurationError } from './options/configuration-error.js';
+export type { McpModuleOptions } from './options/module-options.js';
+export type { ToolInfo } from './options/tool-info.js';
+export { mcpMigrations } from './storage/index.js';
+export type { Run } from './workflows/run.js';

@@ -1,0 +1,100 @@
+import {
+  type BeforeApplicationShutdown,
+  Inject,
+  Injectable,
+  Logger,
+  type OnApplicationBootstrap,
+  type OnModuleDestroy,
+  type OnModuleInit,
+} from '@nestjs/common';
+import { HttpAdapterHost } from '@nestjs/core';
+import { Engine } from '../lib/engine/index.js';
+import { Enhancers } from './calls/host/enhancers.js';
+import { Catalog } from './catalog/catalog.js';
+import { ToolExplorer } from './catalog/tool.explorer.js';
+import { McpConfigurationError } from './options/configuration-error.js';
+import { SETTINGS, type Settings } from './options/settings.js';
+import { Endpoint } from './protocol/http/endpoint.js';
+import { Database } from './storage/index.js';
+import { Definitions } from './workflows/definitions.js';
+
+/** Starts and stops the module's parts in order. */
+@Injectable()
+export class McpLifecycle
+  implements OnModuleInit, OnApplicationBootstrap, OnModuleDestroy, BeforeApplicationShutdown
+{
+  private readonly logger = new Logger('McpModule');
+  private hasRuns = false;
+
+  constructor(
+    @Inject(SETTINGS) private readonly settings: Settings,
+    private readonly http: HttpAdapterHost,
+    private readonly explorer: ToolExplorer,
+    private readonly catalog: Catalog,
+    private readonly enhancers: Enhancers,
+    private readonly definitions: Definitions,
+    private readonly endpoint: Endpoint,
+    private readonly database: Database,
+    private readonly engine: Engine,
+  ) {}
+
+  async onModuleInit(): Promise<void> {
+    const problems = [
+      ...this.settings.problems,
+      ...this.explorer.explore(),
+      ...this.definitions.problems(),
+      ...(await this.enhancerProblems()),
+    ];
+    if (problems.length > 0) throw new McpConfigurationError(problems);
+    await this.database.open();
+    this.hasRuns = this.definitions.define();
+  }
+
+  onApplicationBootstrap(): void {
+    if (this.hasRuns) this.engine.startWorker();
+    if (this.http.httpAdapter) this.announce();
+  }
+
+  onModuleDestroy(): Promise<void> {
+    return this.engine.stop();
+  }
+
+  beforeApplicationShutdown(): Promise<void> {
+    return this.database.close();
+  }
+
+  private async enhancerProblems(): Promise<string[]> {
+    const faultOf = (origin: string, resolving: Promise<unknown>) =>
+      resolving.then(
+        () => [],
+        (error: Error) => [`${origin}: ${error.message}`],
+      );
+    const own = await faultOf('McpModule', this.enhancers.ofModule());
+    if (own.length > 0) return own;
+    const faults = this.catalog
+      .all()
+      .map((tool) => faultOf(tool.origin, this.enhancers.ofTool(tool)));
+    return (await Promise.all(faults)).flat();
+  }
+
+  private announce(): void {
+    const { enabled, auth } = this.settings;
+    const { path } = this.endpoint;
+    if (!enabled)
+      return this.logger.warn(`The MCP endpoint at ${path} is turned off, and answers 503.`);
+    const tools = this.catalog.all().filter(({ info }) => info.expose);
+    this.logger.log(`MCP endpoint at ${path}, with ${tools.length} tools`);
+    if (auth.anonymous)
+      return this.logger.warn(`auth.anonymous is set: anyone who can reach ${path} may use it.`);
+    const sources = [
+      auth.principal,
+      ...(auth.apiKeys ?? []),
+      ...(auth.guards ?? []),
+      ...this.enhancers.globalGuards(),
+    ];
+    if (sources.some(Boolean)) return;
+    this.logger.warn(
+      `Nothing identifies callers, so ${path} is closed and answers 401, unless middleware sets req.user. Set auth.guards or auth.apiKeys to open it.`,
+    );
+  }
+}

@@ -1,0 +1,81 @@
+import {
+  type ConfigurableModuleAsyncOptions,
+  ConfigurableModuleBuilder,
+  type DynamicModule,
+  Inject,
+  Module,
+  type NestModule,
+} from '@nestjs/common';
+import { databaseProvider, PROVIDERS, PUBLIC_PROVIDERS } from './mcp.providers.js';
+import type { McpModuleOptions, McpStaticOptions } from './options/module-options.js';
+import { resolveSettings, SETTINGS } from './options/settings.js';
+import { Endpoint } from './protocol/http/endpoint.js';
+import { createMcpController } from './protocol/mcp.controller.js';
+
+/** The options of `McpModule.forRootAsync`. */
+export type McpModuleAsyncOptions = ConfigurableModuleAsyncOptions<
+  McpModuleOptions,
+  'createMcpOptions'
+> &
+  McpStaticOptions;
+
+const { ConfigurableModuleClass, MODULE_OPTIONS_TOKEN } =
+  new ConfigurableModuleBuilder<McpModuleOptions>({ moduleName: 'Mcp' })
+    .setClassMethodName('forRoot')
+    .setFactoryMethodName('createMcpOptions')
+    .build();
+
+/**
+ * Serves the app's `@Tool` and `@Workflow` methods to AI agents at `/mcp`. It is global: import it
+ * once, in the root module.
+ *
+ * @example
+ * ```ts
+ * @Module({ imports: [TypeOrmModule.forRoot(db), McpModule.forRoot({ name: 'shop' })] })
+ * export class AppModule {}
+ * ```
+ */
+@Module({ providers: PROVIDERS, exports: PUBLIC_PROVIDERS })
+export class McpModule implements NestModule {
+  @Inject(Endpoint) private readonly endpoint!: Endpoint;
+
+  static forRoot(options: McpModuleOptions): DynamicModule {
+    return assemble(ConfigurableModuleClass.forRoot(options), options);
+  }
+
+  /** `path`, `dataSource` and `auth.decorators` go beside `useFactory`, and the rest in its result. */
+  static forRootAsync(options: McpModuleAsyncOptions): DynamicModule {
+    return assemble(ConfigurableModuleClass.forRootAsync(options), options, options);
+  }
+
+  /** Called by Nest once the global prefix is known, and before any route is registered. */
+  configure(): void {
+    this.endpoint.mount();
+  }
+}
+
+function assemble(
+  base: DynamicModule,
+  given: McpStaticOptions = {},
+  beside?: McpStaticOptions,
+): DynamicModule {
+  const { path, dataSource, auth } = given;
+  const early = resolveSettings({
+    name: '-',
+    path,
+    dataSource,
+    auth: { decorators: auth?.decorators },
+  });
+  const settings = {
+    provide: SETTINGS,
+    inject: [MODULE_OPTIONS_TOKEN],
+    useFactory: (options: McpModuleOptions) => resolveSettings(options, beside),
+  };
+  return {
+    ...base,
+    module: McpModule,
+    global: true,
+    controllers: [createMcpController(early.path, early.auth.decorators)],
+    providers: [...(base.providers ?? []), settings, databaseProvider(early.dataSource)],
+  };
+}

@@ -1,0 +1,66 @@
+import type { Provider } from '@nestjs/common';
+import { getDataSourceToken } from '@nestjs/typeorm';
+import type { DataSource } from 'typeorm';
+import { AuditLog, AuditService } from './audit/index.js';
+import { Authenticator } from './auth/authenticator.js';
+import { Checks } from './calls/checks.js';
+import { Executor } from './calls/executor.js';
+import { Enhancers } from './calls/host/enhancers.js';
+import { HostContainer } from './calls/host/host-container.js';
+import { Invocations } from './calls/invocations.js';
+import { Listing } from './calls/listing.js';
+import { Pipeline } from './calls/pipeline.js';
+import { Results } from './calls/results.js';
+import { RUN_LAUNCHER } from './calls/run-launcher.js';
+import { Catalog } from './catalog/catalog.js';
+import { RouteLocator } from './catalog/route-locator.js';
+import { ToolExplorer } from './catalog/tool.explorer.js';
+import { ToolRegistry } from './catalog/tool.registry.js';
+import { McpLifecycle } from './mcp.lifecycle.js';
+import { McpConfigurationError } from './options/configuration-error.js';
+import { SETTINGS, type Settings } from './options/settings.js';
+import { Adapters } from './protocol/adapters.js';
+import { Admission } from './protocol/http/admission.js';
+import { Endpoint } from './protocol/http/endpoint.js';
+import { Database } from './storage/index.js';
+import { Definitions } from './workflows/definitions.js';
+import { engineProvider } from './workflows/engine.provider.js';
+import { Launcher } from './workflows/launcher.js';
+import { RunTools } from './workflows/run.tools.js';
+
+/** What the app may inject. */
+export const PUBLIC_PROVIDERS = [ToolRegistry, AuditService];
+
+/** The module's parts, from the lowest layer up. */
+export const PROVIDERS: Provider[] = [
+  {
+    provide: AuditLog,
+    inject: [Database, SETTINGS],
+    useFactory: (database: Database, { audit }: Settings) => new AuditLog(database, audit),
+  },
+  {
+    provide: AuditService,
+    inject: [AuditLog],
+    useFactory: (log: AuditLog) => new AuditService(log),
+  },
+  Authenticator,
+  ...[Catalog, RouteLocator, ToolExplorer, ToolRegistry],
+  ...[HostContainer, Enhancers, Invocations, Checks, Results, Executor, Listing, Pipeline],
+  ...[engineProvider, Definitions, RunTools, { provide: RUN_LAUNCHER, useClass: Launcher }],
+  ...[Adapters, Admission, Endpoint],
+  McpLifecycle,
+];
+
+/** The module's tables on the app's connection of that name. */
+export function databaseProvider(name?: string): Provider {
+  return {
+    provide: Database,
+    inject: [SETTINGS, { token: getDataSourceToken(name), optional: true }],
+    useFactory({ storage, problems }: Settings, dataSource?: DataSource) {
+      if (dataSource) return new Database(dataSource, storage);
+      const which = name ? `connection named '${name}'` : 'default connection';
+      const fix = 'Import TypeOrmModule.forRoot(), or name your connection in dataSource.';
+      throw new McpConfigurationError([...problems, `McpModule: TypeORM has no ${which}. ${fix}`]);
+    },
+  };
+}

@@ -1,0 +1,51 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import type { Guard } from './module-options.js';
+
+/** What Express's and Fastify's requests have in common. Annotate a callback with yours for more. */
+export interface HttpRequest {
+  headers: IncomingHttpHeaders;
+  method?: string;
+  url?: string;
+  ip?: string;
+  user?: unknown;
+  params?: unknown;
+  query?: unknown;
+  body?: unknown;
+}
+
+/** A principal as the app gives it: only `id` is required. */
+export interface PrincipalInput {
+  id: string | number;
+  roles?: readonly string[];
+  scopes?: readonly string[];
+  tenant?: string | number;
+}
+
+/** A fixed credential, sent as a bearer token. Its principal's id is `key:` and then `id`. */
+export interface ApiKey extends PrincipalInput {
+  key: string;
+}
+
+// Declared as a method so that a callback may name a narrower request, such as Express's.
+type FromRequest<T> = {
+  read(request: HttpRequest): T | null | undefined | Promise<T | null | undefined>;
+}['read'];
+
+/** The `auth` option. */
+export interface AuthOptions {
+  /** Guards for every request to the endpoint, run after the app's global ones. */
+  guards?: Guard[];
+  apiKeys?: ApiKey[];
+  /** Replaces the default reading of `req.user`. Give nothing to refuse the request. */
+  principal?: FromRequest<PrincipalInput>;
+  /** The caller's tenant, or `false` in an app that has none. A caller without one is refused. */
+  tenant?: FromRequest<string | number> | false;
+  /** Lets in callers who have no credential, all as the one principal `anonymous`. */
+  anonymous?: boolean;
+  /** Decorators for the endpoint, such as the app's `Public()`. */
+  decorators?: (ClassDecorator | MethodDecorator)[];
+  /** When false, the app's global guards are not run again for each tool. */
+  globalGuards?: boolean;
+  /** Guards that need no arguments. They run for each call and also filter the list of tools. */
+  listGuards?: Guard[];
+}

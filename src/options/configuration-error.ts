@@ -1,0 +1,11 @@
+/** Every fault in the module's options and tools. It fails the boot. */
+export class McpConfigurationError extends Error {
+  override readonly name = 'McpConfigurationError';
+
+  constructor(readonly problems: string[]) {
+    const count = problems.length === 1 ? '1 problem' : `${problems.length} problems`;
+    super(
+      [`nest-durable-mcp found ${count}:`, ...problems.map((each) => `  - ${each}`)].join('\n'),
+    );
+  }
+}

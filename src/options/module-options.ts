@@ -1,0 +1,89 @@
+import type { CanActivate, NestInterceptor, Type } from '@nestjs/common';
+import type { Duration } from '../../lib/values/duration.js';
+import type { Principal } from '../../lib/values/principal.js';
+import type { AuthOptions } from './auth-options.js';
+import type { ToolInfo } from './tool-info.js';
+
+/** A guard, or its class, which is resolved from the app's modules. */
+export type Guard = CanActivate | Type<CanActivate>;
+
+/** The options of `McpModule.forRoot`. Only `name` is required. */
+export interface McpModuleOptions {
+  /** The server's name, as clients are told it. */
+  name: string;
+  /** The server's version, as clients are told it. Default `'1.0.0'`. */
+  version?: string;
+  /** Advice for the model on how to use this server. */
+  instructions?: string;
+  /** The endpoint's path below the global prefix. Default `'mcp'`. */
+  path?: string;
+  /** When false the endpoint answers 503 and no worker runs. */
+  enabled?: boolean;
+  /** The name of the TypeORM connection that holds this module's tables. */
+  dataSource?: string;
+  /** How callers are identified. By default, by the `req.user` that the app sets. */
+  auth?: AuthOptions;
+  /**
+   * One policy for every tool, asked after guards and validation. Only `true` allows.
+   * `args` holds what the method will get, and is absent when tools are listed.
+   */
+  authorize?(
+    principal: Principal,
+    tool: ToolInfo,
+    args?: Record<string, unknown>,
+  ): boolean | Promise<boolean>;
+  /** Browser origins that may call the endpoint, or `['*']`. Default: loopback origins. */
+  allowedOrigins?: string[];
+  /** `Host` values that the endpoint answers to, with or without a port. Default: any. */
+  allowedHosts?: string[];
+  /** Interceptors to run around every tool. */
+  interceptors?: (NestInterceptor | Type<NestInterceptor>)[];
+  /** The audit log, or `false` to keep none. */
+  audit?: AuditOptions | false;
+  workflows?: WorkflowsOptions;
+  storage?: StorageOptions;
+  limits?: LimitsOptions;
+}
+
+/** The `audit` option. */
+export interface AuditOptions {
+  /** Keys to mask at any depth, beside the usual ones such as `password` and `token`. */
+  redact?: string[];
+}
+
+/** The `workflows` option. */
+export interface WorkflowsOptions {
+  /** Put before a workflow's name to name its tool. Default `'wf_'`. */
+  prefix?: string;
+  /** How long a call waits for its run before it answers. Default `'10s'`. */
+  wait?: Duration;
+  /** How long a silent worker keeps its runs before another takes them. Default `'15s'`. */
+  lease?: Duration;
+  /** How many runs this process executes at once. Default 64. */
+  concurrency?: number;
+}
+
+/** The `storage` option. */
+export interface StorageOptions {
+  /** Put before the name of each table. Default `'mcp_'`. */
+  tablePrefix?: string;
+  /** When false, the app's own migrations create the tables: see `mcpMigrations`. */
+  migrate?: boolean;
+}
+
+/** The `limits` option. */
+export interface LimitsOptions {
+  /** The size of a call's arguments as JSON. Default 1 MiB. */
+  argumentBytes?: number;
+  /** How deeply arguments may nest. Default 32. */
+  depth?: number;
+  /** The size of a result or a checkpoint as JSON. Default 1 MiB. */
+  resultBytes?: number;
+  /** How long a tool may take. Default `'60s'`. */
+  timeout?: Duration;
+}
+
+/** The options that shape routes and providers. `forRootAsync` takes them beside `useFactory`. */
+export interface McpStaticOptions extends Pick<McpModuleOptions, 'path' | 'dataSource'> {
+  auth?: Pick<AuthOptions, 'guards' | 'listGuards' | 'decorators'>;
+}

@@ -1,0 +1,99 @@
+import { MAX_TIMER_MS } from '../../lib/values/duration.js';
+import type { McpStaticOptions } from './module-options.js';
+import * as is from './rules.js';
+
+const names = is.list(is.text);
+const guards = is.list(is.implementing('canActivate'));
+const id = is.must('text or a number', (v) => Number.isFinite(v) || is.text(v, '').length === 0);
+
+const apiKey = is.shape(
+  { key: is.matching(/^\S+$/, 'text without spaces'), id, roles: names, scopes: names, tenant: id },
+  ['key', 'id'],
+);
+
+const apiKeys: is.Rule = (value, path) => {
+  const faults = is.list(apiKey)(value, path);
+  if (faults.length > 0) return faults;
+  const keys = (value as { key: string }[]).map(({ key }) => key);
+  return new Set(keys).size < keys.length ? [`${path} holds the same key twice.`] : [];
+};
+
+const origin = is.must(
+  "an origin such as 'https://app.example.com', with no path",
+  (value) => typeof value === 'string' && /^[a-z][a-z\d+.-]*:\/\/[^/\s*]+\/?$/i.test(value),
+);
+
+/** The time that one call may take. */
+export const timeoutRule = is.duration(1, MAX_TIMER_MS);
+
+/** The endpoint's path. */
+export const pathRule = is.matching(/^\/?[\w.~-]+(\/[\w.~-]+)*\/?$/, "a fixed path such as 'mcp'");
+
+/** Every option of the module. */
+export const moduleRule = is.shape(
+  {
+    name: is.text,
+    version: is.text,
+    instructions: is.text,
+    path: pathRule,
+    enabled: is.flag,
+    dataSource: is.text,
+    auth: is.shape({
+      guards,
+      apiKeys,
+      principal: is.callback,
+      tenant: is.or(false, is.callback),
+      anonymous: is.flag,
+      decorators: is.list(is.callback),
+      globalGuards: is.flag,
+      listGuards: guards,
+    }),
+    authorize: is.callback,
+    allowedOrigins: is.list(is.or('*', origin)),
+    allowedHosts: is.list(is.matching(/^[^/\s*]+$/, "a host such as 'api.example.com'"), {
+      allowEmpty: false,
+    }),
+    interceptors: is.list(is.implementing('intercept')),
+    audit: is.or(false, is.shape({ redact: names })),
+    workflows: is.shape({
+      prefix: is.matching(/^[\w-]*$/, 'letters, digits, _ and -'),
+      wait: is.duration(0, MAX_TIMER_MS),
+      lease: is.duration(100, MAX_TIMER_MS),
+      concurrency: is.count,
+    }),
+    storage: is.shape({
+      tablePrefix: is.matching(
+        /^[a-z_][a-z\d_]{0,23}$/,
+        'up to 24 lower-case letters, digits and _',
+      ),
+      migrate: is.flag,
+    }),
+    limits: is.shape({
+      argumentBytes: is.count,
+      depth: is.count,
+      resultBytes: is.count,
+      timeout: timeoutRule,
+    }),
+  },
+  ['name'],
+);
+
+/** What `forRootAsync` takes. */
+export const asyncRule = is.shape({
+  imports: is.anything,
+  inject: is.anything,
+  useFactory: is.anything,
+  useClass: is.anything,
+  useExisting: is.anything,
+  provideInjectionTokensFrom: is.anything,
+  path: is.anything,
+  dataSource: is.anything,
+  auth: is.shape({ guards: is.anything, listGuards: is.anything, decorators: is.anything }),
+});
+
+/** Faults for options that a factory gave too late to shape the routes and providers. */
+export function lateOptions({ path, dataSource, auth }: McpStaticOptions): string[] {
+  return Object.entries({ path, dataSource, 'auth.decorators': auth?.decorators })
+    .filter(([, value]) => value !== undefined)
+    .map(([key]) => `${key} is needed before the factory runs. Give it beside useFactory.`);
+}

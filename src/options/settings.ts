@@ -1,0 +1,78 @@
+import { parseDuration } from '../../lib/values/duration.js';
+import type { McpModuleOptions, McpStaticOptions } from './module-options.js';
+import { asyncRule, lateOptions, moduleRule } from './option-rules.js';
+import { isRecord } from './rules.js';
+
+const MEBIBYTE = 1024 * 1024;
+
+/** The injection token of `Settings`. */
+export const SETTINGS = Symbol.for('nest-durable-mcp:settings');
+
+/** The module's options with defaults filled in and durations in milliseconds. */
+export type Settings = ReturnType<typeof withDefaults> & {
+  /** Faults in the options. They fail the boot, together with those of the tools. */
+  problems: string[];
+};
+
+/** Checks the options. `beside` is what `forRootAsync` was given, the factory aside. */
+export function resolveSettings(given: McpModuleOptions, beside?: McpStaticOptions): Settings {
+  const source = beside ? 'McpModule.forRootAsync' : 'McpModule.forRoot';
+  const faults = beside && isRecord(given) ? [...asyncRule(beside, ''), ...lateOptions(given)] : [];
+  const options = beside && isRecord(given) ? merge(given, beside) : given;
+  faults.push(...moduleRule(options, ''));
+  const problems = faults.map((fault) => `${source}: ${fault}`);
+  return { ...withDefaults(soundPart(options)), problems };
+}
+
+function merge(given: McpModuleOptions, beside: McpStaticOptions): McpModuleOptions {
+  const auth = { ...given.auth, ...beside.auth };
+  for (const key of ['guards', 'listGuards'] as const) {
+    const [first, second] = [beside.auth?.[key], given.auth?.[key]];
+    if (Array.isArray(first) && Array.isArray(second)) auth[key] = [...first, ...second];
+  }
+  return { ...given, path: beside.path, dataSource: beside.dataSource, auth };
+}
+
+// The boot goes on with the options that are sound, so that it can report the tools' faults too.
+function soundPart(options: unknown): Partial<McpModuleOptions> {
+  const entries = Object.entries(isRecord(options) ? options : {});
+  return Object.fromEntries(
+    entries.filter(([key, value]) => moduleRule({ name: '-', [key]: value }, '').length === 0),
+  );
+}
+
+/** The endpoint's path without slashes at its ends. */
+export function endpointPath(path = 'mcp'): string {
+  return path.replace(/^\/|\/$/g, '');
+}
+
+function withDefaults(options: Partial<McpModuleOptions>) {
+  const { workflows = {}, storage = {}, limits = {}, audit = {} } = options;
+  return {
+    name: options.name ?? '',
+    version: options.version ?? '1.0.0',
+    instructions: options.instructions,
+    path: endpointPath(options.path),
+    enabled: options.enabled ?? true,
+    dataSource: options.dataSource,
+    auth: options.auth ?? {},
+    authorize: options.authorize?.bind(options),
+    allowedOrigins: options.allowedOrigins,
+    allowedHosts: options.allowedHosts,
+    interceptors: options.interceptors ?? [],
+    audit: audit && { redact: audit.redact ?? [], retention: parseDuration('90d') },
+    workflows: {
+      prefix: workflows.prefix ?? 'wf_',
+      wait: parseDuration(workflows.wait ?? '10s'),
+      lease: parseDuration(workflows.lease ?? '15s'),
+      concurrency: workflows.concurrency ?? 64,
+    },
+    storage: { tablePrefix: storage.tablePrefix ?? 'mcp_', migrate: storage.migrate ?? true },
+    limits: {
+      argumentBytes: limits.argumentBytes ?? MEBIBYTE,
+      depth: limits.depth ?? 32,
+      resultBytes: limits.resultBytes ?? MEBIBYTE,
+      timeout: parseDuration(limits.timeout ?? '60s'),
+    },
+  };
+}

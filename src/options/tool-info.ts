@@ -1,0 +1,18 @@
+import type { JsonSchema } from '../../lib/schema/index.js';
+
+/** A tool as `authorize` and `ToolRegistry` describe it. */
+export interface ToolInfo {
+  readonly name: string;
+  readonly kind: 'tool' | 'workflow';
+  readonly title?: string;
+  readonly description: string;
+  readonly inputSchema: JsonSchema;
+  readonly outputSchema?: JsonSchema;
+  readonly roles?: readonly string[] | '*';
+  readonly scopes?: readonly string[];
+  readonly readOnly?: boolean;
+  readonly destructive?: boolean;
+  readonly idempotent?: boolean;
+  /** Whether it is on the endpoint. */
+  readonly expose: boolean;
+}

@@ -1,0 +1,126 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { Inject, Injectable } from '@nestjs/common';
+import { newId } from '../../../lib/values/id.js';
+import type { Principal } from '../../../lib/values/principal.js';
+import { AuditLog, type AuditOutcome } from '../../audit/index.js';
+import { Authenticator } from '../../auth/authenticator.js';
+import { type Caller, provenance } from '../../auth/caller.js';
+import { logError } from '../../calls/failure.js';
+import { Enhancers } from '../../calls/host/enhancers.js';
+import { explainError } from '../../calls/host/explain-error.js';
+import { HostContainer } from '../../calls/host/host-container.js';
+import { httpContext, runGuards } from '../../calls/host/run-guards.js';
+import type { HttpRequest } from '../../options/auth-options.js';
+import { SETTINGS, type Settings } from '../../options/settings.js';
+import { type Answer, CHALLENGE, errorAnswer } from './answer.js';
+import { foreignSource } from './origins.js';
+import { bodyOf, toolNamedIn } from './request-body.js';
+
+const SEEN = Symbol('seen');
+
+/** What `auth.guards` see as the handler. The controller may carry the app's `Public()`. */
+class McpEndpoint {
+  handle(this: void): void {}
+}
+
+/** Lets a request in as a caller, or turns it away with an audit row. */
+@Injectable()
+export class Admission {
+  constructor(
+    @Inject(SETTINGS) private readonly settings: Settings,
+    private readonly authenticator: Authenticator,
+    private readonly enhancers: Enhancers,
+    private readonly container: HostContainer,
+    private readonly audit: AuditLog,
+  ) {}
+
+  /** The answer to a request that no credential can help. */
+  async screen(request: HttpRequest): Promise<Answer | undefined> {
+    Reflect.set((request as { raw?: object }).raw ?? request, SEEN, true);
+    if (!this.settings.enabled) return errorAnswer(503, 'The MCP endpoint is turned off.');
+    const reason = foreignSource(request, this.settings);
+    if (!reason) return undefined;
+    await this.record(request, 'unauthenticated', reason);
+    return errorAnswer(403, reason);
+  }
+
+  /** Runs `auth.guards` and identifies the caller. Throws what a guard throws, or a 401. */
+  async admit(request: HttpRequest, response: object): Promise<Caller> {
+    const credential = this.authenticator.ownCredential(request);
+    if (credential) request.user = credential;
+    const { endpointGuards } = await this.enhancers.ofModule();
+    if (endpointGuards.length > 0) {
+      const target = { type: McpEndpoint, handler: McpEndpoint.prototype.handle };
+      await runGuards(
+        endpointGuards,
+        httpContext(request, response, target),
+        this.container.scopeOf(request),
+      );
+    }
+    return { principal: await this.authenticator.authenticate(request, credential), request };
+  }
+
+  /** The answer to a request that a guard, the app's or ours, has refused. */
+  async refuse(request: HttpRequest, error: unknown): Promise<Answer> {
+    const shown = await explainError(
+      error,
+      this.enhancers.globalFilters(),
+      this.container.scopeOf(request),
+    );
+    const principal = shown?.status === 401 ? undefined : await this.principalOf(request);
+    if (!shown) {
+      const id = await this.record(
+        request,
+        principal ? 'error' : 'unauthenticated',
+        'The request failed with an internal error.',
+        principal,
+      );
+      logError(`Request ${id} failed`, error);
+      return errorAnswer(500, `The request failed with an internal error. Its id is ${id}.`, {
+        code: -32603,
+      });
+    }
+    const { status, message } = shown;
+    if (principal || status === 429) {
+      await this.record(request, status === 429 ? 'rate_limited' : 'denied', message, principal);
+      return errorAnswer(status, message);
+    }
+    await this.record(request, 'unauthenticated', message);
+    const text = status === 403 ? 'This endpoint needs a valid credential.' : message;
+    return errorAnswer(401, text, { headers: { 'www-authenticate': CHALLENGE } });
+  }
+
+  /** Records a request that ends before any tool is reached, and gives the row's id. */
+  async record(
+    request: HttpRequest,
+    outcome: AuditOutcome,
+    error: string,
+    principal?: Principal,
+  ): Promise<string> {
+    const id = newId();
+    const who = { principalId: principal?.id, tenant: principal?.tenant, ...provenance(request) };
+    await this.audit
+      .record({ id, at: new Date(), outcome, error, tool: toolNamedIn(bodyOf(request)), ...who })
+      .catch((cause: unknown) => logError(`Request ${id} could not be recorded`, cause));
+    return id;
+  }
+
+  /** Gives a refusal by the app's middleware, which no filter of ours sees, its challenge and row. */
+  watch(request: IncomingMessage, response: ServerResponse): void {
+    const writeHead = response.writeHead.bind(response) as (...args: unknown[]) => ServerResponse;
+    response.writeHead = (status: number, ...rest: unknown[]) => {
+      if ((status === 401 || status === 403) && !(SEEN in request)) {
+        if (status === 401 && !response.hasHeader('www-authenticate'))
+          response.setHeader('www-authenticate', CHALLENGE);
+        void this.record(request, 'unauthenticated', "Refused by the app's middleware.");
+      }
+      return writeHead(status, ...rest);
+    };
+  }
+
+  private async principalOf(request: HttpRequest): Promise<Principal | undefined> {
+    const own = this.authenticator.ownCredential(request);
+    if (own) return request.user === own ? own : undefined;
+    return this.authenticator.appUser(request).catch(() => undefined);
+  }
+}

@@ -1,0 +1,27 @@
+/** A whole HTTP response. */
+export interface Answer {
+  status: number;
+  headers: Record<string, string>;
+  body?: string;
+}
+
+/** A response with a JSON body. */
+export function jsonAnswer(status: number, value: unknown, headers?: Answer['headers']): Answer {
+  return {
+    status,
+    headers: { 'content-type': 'application/json', ...headers },
+    body: JSON.stringify(value),
+  };
+}
+
+/** A JSON-RPC error for a request that is refused as a whole. */
+export function errorAnswer(
+  status: number,
+  message: string,
+  { code = -32000, headers }: { code?: number; headers?: Answer['headers'] } = {},
+): Answer {
+  return jsonAnswer(status, { jsonrpc: '2.0', error: { code, message }, id: null }, headers);
+}
+
+/** The `WWW-Authenticate` challenge of a 401. */
+export const CHALLENGE = 'Bearer realm="mcp"';

@@ -1,0 +1,88 @@
+import type { Server } from 'node:http';
+import { Inject, Injectable, RequestMethod } from '@nestjs/common';
+import { HttpAdapterHost } from '@nestjs/core';
+import type { Caller } from '../../auth/caller.js';
+import { logError } from '../../calls/failure.js';
+import { clientError } from '../../calls/host/explain-error.js';
+import { RouteLocator } from '../../catalog/route-locator.js';
+import type { HttpRequest } from '../../options/auth-options.js';
+import { SETTINGS, type Settings } from '../../options/settings.js';
+import { Adapters } from '../adapters.js';
+import { Admission } from './admission.js';
+import { type Answer, errorAnswer } from './answer.js';
+import { isAt, mountOwnParser } from './own-parser.js';
+import { bodyOf } from './request-body.js';
+import { type PlatformResponse, Responder } from './responder.js';
+
+/** Takes an HTTP request from the controller to the protocol's adapter, and its answer back. */
+@Injectable()
+export class Endpoint {
+  private readonly admitted = new WeakMap<HttpRequest, Responder>();
+
+  constructor(
+    @Inject(SETTINGS) private readonly settings: Settings,
+    private readonly http: HttpAdapterHost,
+    private readonly routes: RouteLocator,
+    private readonly admission: Admission,
+    private readonly adapters: Adapters,
+  ) {}
+
+  /** The endpoint's path, with the global prefix. */
+  get path(): string {
+    return this.routes.locate({ controllerPath: this.settings.path, method: RequestMethod.POST });
+  }
+
+  /** Does what a controller cannot, as it has to come before the app's middleware. */
+  mount(): void {
+    const { path } = this;
+    const adapter = this.http.httpAdapter;
+    mountOwnParser(adapter, path, this.settings.limits.argumentBytes);
+    (adapter.getHttpServer() as Server | undefined)?.prependListener(
+      'request',
+      (request, response) => {
+        if (isAt(path, request.url)) this.admission.watch(request, response);
+      },
+    );
+  }
+
+  async serve(request: HttpRequest, response: PlatformResponse): Promise<void> {
+    const responder = new Responder(response);
+    const turnedAway = await this.admission.screen(request);
+    if (turnedAway) return responder.hold(turnedAway);
+    const caller = await this.admission.admit(request, response);
+    this.admitted.set(request, responder);
+    responder.hold(await this.answer(caller, responder));
+  }
+
+  /** Answers for whatever was thrown on the way to the controller, in it, or after it. */
+  async fail(request: HttpRequest, response: PlatformResponse, error: unknown): Promise<void> {
+    const responder = this.admitted.get(request);
+    if (!responder) {
+      const answer =
+        (await this.admission.screen(request)) ?? (await this.admission.refuse(request, error));
+      return new Responder(response).send(answer);
+    }
+    // A global interceptor cannot set a header on a stream that has begun. The reply still goes.
+    if (responder.isStreaming && (error as { code?: string }).code === 'ERR_HTTP_HEADERS_SENT') {
+      return responder.release();
+    }
+    const shown = clientError(error);
+    if (!shown) logError('An MCP request failed', error);
+    responder.send(
+      errorAnswer(shown?.status ?? 500, shown?.message ?? 'Internal error', { code: -32603 }),
+    );
+  }
+
+  private async answer(caller: Caller, responder: Responder): Promise<Answer> {
+    const { request, principal } = caller;
+    if (request.method !== 'POST') {
+      return errorAnswer(405, 'Method not allowed: this endpoint is stateless, so use POST.', {
+        headers: { allow: 'POST' },
+      });
+    }
+    const { value: body, fault } = bodyOf(request);
+    if (!fault) return (await this.adapters.for2025()).serve({ caller, body, responder });
+    await this.admission.record(request, 'invalid', fault.message, principal);
+    return fault.answer;
+  }
+}

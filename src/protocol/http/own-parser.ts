@@ -1,0 +1,75 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { Readable } from 'node:stream';
+import type { AbstractHttpAdapter } from '@nestjs/core';
+import type { HttpRequest } from '../../options/auth-options.js';
+import { bodyOf, readBody } from './request-body.js';
+
+type ExpressRequest = IncomingMessage & HttpRequest & { _body?: boolean };
+
+interface Express {
+  router: { stack: unknown[] };
+  use(handler: (request: ExpressRequest, response: ServerResponse, next: () => void) => void): void;
+}
+
+interface FastifyRoute {
+  url: string;
+  bodyLimit?: number;
+  preParsing?: unknown;
+  preValidation?: unknown;
+}
+
+interface Fastify {
+  addHook(name: 'onRoute', hook: (route: FastifyRoute) => void): void;
+}
+
+/** Whether a request's URL is the endpoint's, by the rules of Express, the looser of the routers. */
+export function isAt(path: string, url = ''): boolean {
+  return (
+    url.slice(0, path.length).toLowerCase() === path.toLowerCase() &&
+    /^\/?(\?|$)/.test(url.slice(path.length))
+  );
+}
+
+/** Has the endpoint's bodies read by `readBody`. It must come before the routes are registered. */
+export function mountOwnParser(
+  adapter: AbstractHttpAdapter,
+  path: string,
+  argumentBytes: number,
+): void {
+  if (adapter.getType() === 'express') onExpress(adapter.getInstance(), path, argumentBytes);
+  if (adapter.getType() === 'fastify') onFastify(adapter.getInstance(), path, argumentBytes);
+}
+
+function onExpress(app: Express, path: string, argumentBytes: number): void {
+  app.use(function mcpBodyParser(request, response, next) {
+    if (request.method !== 'POST' || !isAt(path, request.url) || request.readableEnded)
+      return next();
+    readBody(request, request, argumentBytes).then(
+      ({ value }) => {
+        Object.assign(request, { body: value, _body: true });
+        next();
+      },
+      () => response.destroy(),
+    );
+  });
+  // The app's parser was mounted before any module could act, and skips a body that has been read.
+  app.router.stack.unshift(app.router.stack.pop());
+}
+
+function onFastify(app: Fastify, path: string, argumentBytes: number): void {
+  const read = async (request: HttpRequest, _reply: unknown, payload: Readable) => {
+    if (request.method !== 'POST') return payload;
+    await readBody(request, payload, argumentBytes);
+    const receivedEncodedLength = Number(request.headers['content-length'] ?? 0);
+    return Object.assign(Readable.from([Buffer.from('{}')]), { receivedEncodedLength });
+  };
+  const expose = async (request: HttpRequest) => {
+    request.body = bodyOf(request).value;
+  };
+  app.addHook('onRoute', (route) => {
+    if (route.url !== path) return;
+    route.bodyLimit = Number.MAX_SAFE_INTEGER;
+    route.preParsing = [read, route.preParsing ?? []].flat();
+    route.preValidation = [expose, route.preValidation ?? []].flat();
+  });
+}

@@ -1,0 +1,78 @@
+import type { Readable } from 'node:stream';
+import type { HttpRequest } from '../../options/auth-options.js';
+import { isRecord } from '../../options/rules.js';
+import { type Answer, errorAnswer } from './answer.js';
+
+const BODY = Symbol('body');
+
+/** A request's parsed body, or why it has none. */
+export type Body = { value: unknown; fault?: undefined } | { value?: undefined; fault: Fault };
+
+/** Why a body was not read. */
+export interface Fault {
+  message: string;
+  answer: Answer;
+}
+
+/**
+ * Reads a body in place of the app's parser, whose limit is for its REST routes. A fault is kept
+ * for later, so that the caller is authenticated first.
+ */
+export async function readBody(
+  request: HttpRequest,
+  stream: Readable,
+  argumentBytes: number,
+): Promise<Body> {
+  // Clients that escape all but ASCII send up to three times the bytes.
+  const limit = argumentBytes * 3 + 65_536;
+  const bytes = await collect(stream, limit);
+  const body = bytes
+    ? parse(bytes, request)
+    : fault(413, `The request is too large: arguments may have ${argumentBytes} bytes.`);
+  Reflect.set(request, BODY, body);
+  return body;
+}
+
+/** The body that `readBody` has read, or else the one that the platform has. */
+export function bodyOf(request: HttpRequest): Body {
+  return (Reflect.get(request, BODY) as Body | undefined) ?? { value: request.body };
+}
+
+/** The name of the tool that a body calls, for the audit row of a request that is turned away. */
+export function toolNamedIn({ value }: Body): string | undefined {
+  const call = [value].flat().find((each) => isRecord(each) && each.method === 'tools/call');
+  const params = isRecord(call) ? call.params : undefined;
+  return isRecord(params) && typeof params.name === 'string' ? params.name : undefined;
+}
+
+// A body past the limit is read on and dropped, so that its sender gets the answer and no reset.
+// One far past it is cut off.
+function collect(stream: Readable, limit: number): Promise<Buffer | undefined> {
+  return new Promise((resolve, reject) => {
+    const chunks: Buffer[] = [];
+    let size = 0;
+    stream.on('data', (chunk: Buffer) => {
+      size += chunk.length;
+      if (size <= limit) chunks.push(chunk);
+      else if (size > limit + 64 * 1024 * 1024)
+        stream.destroy(new Error('The request is too large.'));
+    });
+    stream.once('end', () => resolve(size > limit ? undefined : Buffer.concat(chunks)));
+    stream.once('error', reject);
+  });
+}
+
+function parse(bytes: Buffer, { headers }: HttpRequest): Body {
+  if ((headers['content-encoding'] ?? 'identity') !== 'identity') {
+    return fault(415, 'A compressed request is not accepted.');
+  }
+  try {
+    return { value: JSON.parse(new TextDecoder('utf-8', { fatal: true }).decode(bytes)) };
+  } catch {
+    return fault(400, 'Parse error: the body is not valid JSON in UTF-8.', -32700);
+  }
+}
+
+function fault(status: number, message: string, code?: number): Body {
+  return { fault: { message, answer: errorAnswer(status, message, { code }) } };
+}

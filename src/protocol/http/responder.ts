@@ -1,0 +1,84 @@
+import type { ServerResponse } from 'node:http';
+import { PassThrough, type Writable } from 'node:stream';
+import type { Answer } from './answer.js';
+
+const EVENT_STREAM = {
+  'content-type': 'text/event-stream',
+  'cache-control': 'no-cache, no-transform',
+  'x-accel-buffering': 'no',
+};
+
+/** What is used of Fastify's reply. */
+export interface FastifyReply {
+  raw: ServerResponse;
+  code(status: number): FastifyReply;
+  headers(headers: Record<string, string>): FastifyReply;
+  send(body?: unknown): unknown;
+}
+
+/** Express's response or Fastify's reply. */
+export type PlatformResponse = ServerResponse | FastifyReply;
+
+/** Writes one request's response, on Express or Fastify, with the headers that the app has set. */
+export class Responder {
+  private stream?: Writable;
+  private held?: Answer;
+
+  constructor(private readonly response: PlatformResponse) {}
+
+  get raw(): ServerResponse {
+    return 'raw' in this.response ? this.response.raw : this.response;
+  }
+
+  get isStreaming(): boolean {
+    return this.stream !== undefined;
+  }
+
+  /** Sends a message ahead of the answer, which turns the response into an event stream. */
+  event(json: string): void {
+    this.stream ??= this.openStream();
+    if (this.stream.writable) this.stream.write(`event: message\ndata: ${json}\n\n`);
+  }
+
+  /**
+   * Sends the answer at the moment when Nest would send the handler's result, and in its place.
+   * Global interceptors can then still set headers, and what they wrap the result in is dropped.
+   */
+  hold(answer: Answer): void {
+    this.held = answer;
+    const release = () => {
+      this.release();
+      return this.response;
+    };
+    Object.assign(this.response, { send: release, json: release });
+  }
+
+  /** Sends the answer that is held. */
+  release(): void {
+    if (this.held) this.send(this.held);
+  }
+
+  send({ status, headers, body }: Answer): void {
+    const { response, stream } = this;
+    for (const held of ['send', 'json']) Reflect.deleteProperty(response, held);
+    if (stream) {
+      if (body !== undefined) this.event(body);
+      stream.end();
+    } else if ('raw' in response) {
+      response.code(status).headers(headers).send(body);
+    } else if (!response.headersSent) {
+      response
+        .writeHead(status, { ...headers, 'content-length': Buffer.byteLength(body ?? '') })
+        .end(body);
+    }
+  }
+
+  // Not reply.hijack(), which would lose the headers that Fastify's hooks have set.
+  private openStream(): Writable {
+    const { response } = this;
+    if (!('raw' in response)) return response.writeHead(200, EVENT_STREAM);
+    const stream = new PassThrough();
+    response.code(200).headers(EVENT_STREAM).send(stream);
+    return stream;
+  }
+}
