@@ -23,7 +23,9 @@ export class Authenticator {
 
   /** The principal that the app's guards or middleware left on a request. */
   async appUser(request: HttpRequest): Promise<Principal | undefined> {
-    if (!this.options.principal) return principalOfUser(request.user);
+    // On Fastify, middleware is given the raw request.
+    const user = request.user ?? (request as { raw?: HttpRequest }).raw?.user;
+    if (!this.options.principal) return principalOfUser(user);
     const given = await this.options.principal(request);
     const principal = given && principalOfUser({ ...given, sub: given.id });
     if (!principal) return undefined;

@@ -25,6 +25,8 @@ export class Call {
   invocation?: Invocation;
   /** The arguments as the audit log is to have them. */
   arguments: unknown;
+  /** The paths in them that it is to mask. */
+  sensitive: string[][] = [];
   idempotencyKey?: string;
   runId?: string;
   /** What a 4xx from the app's code means at this point of the pipeline. */
@@ -55,7 +57,7 @@ export class Call {
       tenant: caller.principal.tenant,
       tool: name,
       arguments: this.arguments,
-      sensitive: this.tool?.sensitive,
+      sensitive: this.sensitive,
       durationMs: outcome === 'started' ? undefined : Math.round(performance.now() - this.began),
       runId: this.runId,
       ...provenance(caller.request),

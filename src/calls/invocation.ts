@@ -101,7 +101,10 @@ export class Invocation {
       return { typed, piped: parameter.place === 'body' ? typed : urlFields(parameter, typed) };
     }
     const typed = parameter.key === undefined ? part : (part as Arguments)[parameter.key];
-    return { typed, piped: parameter.place === 'body' ? typed : asUrlText(typed) };
+    if (parameter.place === 'body') return { typed, piped: typed };
+    // A path's argument that a DTO shares has the DTO's type, which may not be this parameter's.
+    const piped = asUrlText(typed);
+    return { typed: parameter.schema.type === 'string' ? piped : typed, piped };
   }
 
   private async read(parameter: RequestParameter): Promise<unknown> {

@@ -10,6 +10,7 @@ import { failure, logError, masked } from './failure.js';
 import { Listing } from './listing.js';
 import { Refusal } from './refusal.js';
 import type { Ending } from './run-launcher.js';
+import { sensitiveIn } from './sensitive.js';
 
 /** The one way that every call to a tool takes. */
 @Injectable()
@@ -44,6 +45,7 @@ export class Pipeline {
   private async find(call: Call): Promise<CatalogTool> {
     const { name, caller } = call.request;
     call.tool = this.catalog.get(name);
+    call.sensitive = sensitiveIn(call.arguments, call.tool ? [call.tool] : this.catalog.all());
     if (call.tool?.info.expose) return call.tool;
     const visible = await this.listing.toolsFor(caller);
     const guess = nearest(

@@ -39,13 +39,25 @@ export function buildTool(
   const { title, description, roles, scopes, readOnly, destructive, idempotent } = options;
   if (readOnly && destructive) problems.push('it cannot be both readOnly and destructive.');
   const info: ToolInfo = {
-    ...{ name, kind, title, description, roles, scopes, readOnly, destructive, idempotent },
+    name,
+    kind,
+    title,
+    description,
+    roles,
+    scopes,
+    readOnly,
+    destructive,
+    idempotent,
     inputSchema: input,
     outputSchema: kind === 'tool' && options.output && output ? advertised(output) : undefined,
     expose: options.expose ?? true,
   };
   return {
-    ...{ origin, options, target, output, takesKey },
+    origin,
+    options,
+    target,
+    output,
+    takesKey,
     info: Object.freeze(info),
     parameters: [...fromPath, ...blueprint.parameters],
     sensitive: declared.flatMap((parameter) => parameter.sensitive),

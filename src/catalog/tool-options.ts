@@ -39,5 +39,5 @@ export interface WorkflowOptions extends Omit<ToolOptions, 'timeout'> {
 /** A tool that is registered in code, with `ToolRegistry.register`. */
 export interface ToolDefinition<Args = Record<string, unknown>> extends ToolOptions {
   name: string;
-  handler(args: Args, context: ToolContext): unknown;
+  handler(this: void, args: Args, context: ToolContext): unknown;
 }

@@ -61,6 +61,7 @@ function onFastify(app: Fastify, path: string, argumentBytes: number): void {
     if (request.method !== 'POST') return payload;
     await readBody(request, payload, argumentBytes);
     const receivedEncodedLength = Number(request.headers['content-length'] ?? 0);
+    if (request.headers['content-length'] === '0') delete request.headers['content-length'];
     return Object.assign(Readable.from([Buffer.from('{}')]), { receivedEncodedLength });
   };
   const expose = async (request: HttpRequest) => {

@@ -1,0 +1,196 @@
+import { Body, Controller, Injectable, Post, VersioningType } from '@nestjs/common';
+import { Arg, McpContext, Tool } from '../../../src/index.js';
+import { PLATFORMS, toolCall, useApp, withApp } from '../../support/app.js';
+import { clerk, tokenOf } from '../../support/auth.js';
+
+@Injectable()
+class NotesService {
+  calls = 0;
+
+  @Tool({ description: 'Save', roles: '*' })
+  save(
+    @Arg('text') text: string,
+    @Arg('meta', { type: 'object', optional: true }) _meta?,
+    @McpContext() context?,
+  ) {
+    this.calls++;
+    context.progress(1);
+    return text.length;
+  }
+}
+
+@Controller('notes')
+class NotesController {
+  @Post()
+  create(@Body('text') text: string) {
+    return { length: text.length };
+  }
+}
+
+const nested = (depth) => '{"a":'.repeat(depth) + '1' + '}'.repeat(depth);
+const rawCall = (args) =>
+  `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"notes_save","arguments":${args}}}`;
+const MEBIBYTE = 1024 * 1024;
+
+describe.each(PLATFORMS)('the endpoint on %s', (platform) => {
+  const app = { platform, providers: [NotesService], controllers: [NotesController] };
+  const host = useApp({
+    ...app,
+    mcp: { limits: { argumentBytes: 2 * MEBIBYTE } },
+    setup: (nest) => nest.enableCors({ origin: true }),
+  });
+  const rest = (text) =>
+    fetch(`${host.origin}/notes`, {
+      method: 'POST',
+      headers: { 'content-type': 'application/json', authorization: `Bearer ${tokenOf(clerk)}` },
+      body: JSON.stringify({ text }),
+    });
+
+  it.each(['2025-03-26', '2025-06-18', '2025-11-25'])(
+    'speaks %s without a session',
+    async (protocolVersion) => {
+      const params = { protocolVersion, capabilities: {}, clientInfo: { name: 'c', version: '1' } };
+      const { json, headers } = await host.post({
+        jsonrpc: '2.0',
+        id: 0,
+        method: 'initialize',
+        params,
+      });
+      expect([json.result.protocolVersion, headers.get('mcp-session-id')]).toEqual([
+        protocolVersion,
+        null,
+      ]);
+    },
+  );
+
+  it("takes arguments past the app's body limit, which stays as it was for its routes", async () => {
+    const text = 'x'.repeat(1.5 * MEBIBYTE);
+    expect((await host.call('notes_save', { text })).data).toEqual({ result: text.length });
+    expect((await rest('short')).status).toBe(201);
+    expect(
+      await rest(text).then(
+        ({ status }) => status,
+        () => 413,
+      ),
+    ).toBe(413);
+  });
+
+  it('measures arguments by their value, however the client escapes them', async () => {
+    const { json } = await host.post(rawCall(`{"text":"${'\\u00e9'.repeat(MEBIBYTE - 100)}"}`));
+    expect(json.result.structuredContent).toEqual({ result: MEBIBYTE - 100 });
+  });
+
+  it.each([
+    ['text that is no JSON', '{"jsonrpc":', 400, 'not valid JSON'],
+    ['no body', '', 400, 'not valid JSON'],
+    ['null', 'null', 400, 'Invalid JSON-RPC'],
+    ['JSON that is no JSON-RPC', { hello: 1 }, 400, 'Invalid JSON-RPC'],
+    ['an empty batch', [], 400, 'batch is empty'],
+    [
+      'a batch with one id twice',
+      [toolCall('notes_save', { text: 'a' }), toolCall('notes_save', { text: 'b' })],
+      400,
+      'same id',
+    ],
+    ['an unknown method', { jsonrpc: '2.0', id: 1, method: 'nope' }, 200, 'Method not found'],
+    [
+      'a call without a name',
+      { jsonrpc: '2.0', id: 1, method: 'tools/call' },
+      200,
+      'needs params.name',
+    ],
+    ['an unknown tool', toolCall('constructor'), 200, 'Unknown tool'],
+    ['arguments that are no object', rawCall('[1]'), 200, 'object'],
+    ['a wrong type', toolCall('notes_save', { text: {} }), 200, 'text'],
+    [
+      'arguments past the limit',
+      toolCall('notes_save', { text: 'x'.repeat(2 * MEBIBYTE) }),
+      200,
+      'limit of 2097152 bytes',
+    ],
+    [
+      'a body far past the limit',
+      toolCall('notes_save', { text: 'x'.repeat(8 * MEBIBYTE) }),
+      413,
+      'too large',
+    ],
+    ['deep nesting', rawCall(`{"text":"a","meta":${nested(100_000)}}`), 200, 'limit of 32 levels'],
+    [
+      'deep nesting sent as text',
+      toolCall('notes_save', { text: 'a', meta: nested(40) }),
+      200,
+      'limit of 32 levels',
+    ],
+    [
+      'very deep nesting sent as text',
+      toolCall('notes_save', { text: 'a', meta: nested(100_000) }),
+      200,
+      'deep',
+    ],
+    ['__proto__', rawCall('{"text":"a","__proto__":{"polluted":1}}'), 200, '__proto__'],
+    [
+      'a nested __proto__',
+      rawCall('{"text":"a","meta":{"__proto__":{"polluted":1}}}'),
+      200,
+      '__proto__',
+    ],
+  ])('names the cause for %s, and runs nothing', async (_, body, status, cause) => {
+    const service = host.app.get(NotesService);
+    const before = service.calls;
+    const response = await host.post(body);
+    expect([response.status, response.text]).toEqual([status, expect.stringContaining(cause)]);
+    expect(response.json.error ?? response.json.result.isError).toBeTruthy();
+    expect([service.calls, ({} as any).polluted]).toEqual([before, undefined]);
+  });
+
+  it('authenticates before it complains of a body', async () => {
+    expect((await host.post('{', { user: null })).status).toBe(401);
+  });
+
+  it.each([
+    [{ accept: 'application/json' }, 406],
+    [{ 'content-type': 'text/plain' }, 415],
+    [{ 'mcp-protocol-version': '1999-01-01' }, 400],
+  ])("leaves the headers %j to the SDK's own transport", async (headers, status) => {
+    expect((await host.post(toolCall('notes_save', { text: 'a' }), { headers })).status).toBe(
+      status,
+    );
+  });
+
+  it('accepts a notification, and has no stream to GET', async () => {
+    expect((await host.post({ jsonrpc: '2.0', method: 'notifications/initialized' })).status).toBe(
+      202,
+    );
+    const { status, headers } = await host.post(undefined, { method: 'GET' });
+    expect([status, headers.get('allow')]).toEqual([405, 'POST']);
+  });
+
+  it("keeps the app's CORS headers, also on a stream", async () => {
+    const origin = 'http://localhost:6274';
+    const call: any = toolCall('notes_save', { text: 'a' });
+    expect(
+      (await host.post(call, { headers: { origin } })).headers.get('access-control-allow-origin'),
+    ).toBe(origin);
+    call.params._meta = { progressToken: 1 };
+    expect(
+      Object.fromEntries((await host.post(call, { headers: { origin } })).headers),
+    ).toMatchObject({
+      'access-control-allow-origin': origin,
+      'content-type': 'text/event-stream',
+      'x-accel-buffering': 'no',
+    });
+  });
+
+  it('follows the global prefix, ignores versioning, and logs where it is', async () => {
+    const setup = (nest) =>
+      nest
+        .setGlobalPrefix('api')
+        .enableVersioning({ type: VersioningType.URI, defaultVersion: '1' });
+    await withApp({ ...app, setup, path: '/api/mcp' }, async (prefixed) => {
+      expect((await prefixed.call('notes_save', { text: 'x'.repeat(200_000) })).text).toBe(
+        '200000',
+      );
+      expect(prefixed.logs.join()).toContain('MCP endpoint at /api/mcp');
+    });
+  });
+});
