@@ -1,4 +1,10 @@
-import { ForbiddenException, Inject, Injectable, UnauthorizedException } from '@nestjs/common';
+import {
+  ForbiddenException,
+  Inject,
+  Injectable,
+  Logger,
+  UnauthorizedException,
+} from '@nestjs/common';
 import type { Principal } from '../../lib/values/principal.js';
 import type { AuthOptions, HttpRequest } from '../options/auth-options.js';
 import { SETTINGS, type Settings } from '../options/settings.js';
@@ -10,6 +16,7 @@ import { ANONYMOUS, freeze, idText, principalOfUser } from './principal.js';
 export class Authenticator {
   private readonly options: AuthOptions;
   private readonly apiKeys: ApiKeys;
+  private hasWarned = false;
 
   constructor(@Inject(SETTINGS) settings: Settings) {
     this.options = settings.auth;
@@ -34,11 +41,17 @@ export class Authenticator {
 
   /** The principal of a request that has passed its guards. Throws 401 or 403 without one. */
   async authenticate(request: HttpRequest, credential?: Principal): Promise<Principal> {
-    const principal = credential ?? (await this.appUser(request)) ?? this.anonymous();
+    const principal = credential ?? (await this.appUser(request)) ?? this.anonymous(request);
     return freeze(await this.withTenant(principal, request));
   }
 
-  private anonymous(): Principal {
+  private anonymous({ user }: HttpRequest): Principal {
+    if (user && !this.options.principal && !this.hasWarned) {
+      this.hasWarned = true;
+      new Logger('McpModule').warn(
+        'req.user has no sub, id or userId, so it names no caller. Set auth.principal.',
+      );
+    }
     if (this.options.anonymous) return { id: ANONYMOUS, roles: [], scopes: [] };
     throw new UnauthorizedException('This endpoint needs a valid credential.');
   }

@@ -9,7 +9,7 @@ const RESERVED = /^(anonymous$|(key|oauth|user):)/;
 /** Reads a principal from what an app keeps in `req.user`. Gives nothing when there is no id. */
 export function principalOfUser(user: unknown): Principal | undefined {
   if (!isRecord(user)) return undefined;
-  const id = idText(user.sub ?? user.id);
+  const id = idText(user.sub ?? user.id ?? user.userId);
   if (id === undefined) return undefined;
   const scopes = user.scopes ?? user.scope;
   return {

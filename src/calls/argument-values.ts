@@ -16,10 +16,13 @@ export async function validated(
   parameter: ArgumentParameter,
   { typed, piped }: Incoming,
   pipes: PipeTransform[],
+  strict: boolean,
 ): Promise<unknown> {
+  const check = strict ? checked : transformed;
   const { source } = parameter;
   const named = parameter.kind === 'named' ? parameter : undefined;
-  if (named?.check && typed !== undefined) await checked(named.check, { [named.name]: typed });
+  if (strict && named?.check && typed !== undefined)
+    await checked(named.check, { [named.name]: typed });
   if (typed === undefined && source) return undefined;
 
   const isWholeDto = isDto(source) && !named?.each;
@@ -30,7 +33,7 @@ export async function validated(
     schema: parameter.routeSchema,
   };
   const output = await runPipes(
-    isWholeDto ? pipes.map(transforming) : pipes,
+    isWholeDto ? pipes.map((pipe) => transforming(pipe, strict)) : pipes,
     piped,
     metadata as ArgumentMetadata,
   );
@@ -39,8 +42,8 @@ export async function validated(
 
   const value = output === piped && named ? typed : output;
   if (!source) return named?.revive ? revived(value, named.revive) : value;
-  if (!parameter.sourceIsShared) return conformed(source, value, named);
-  const ours = await conformed(source, typed, named);
+  if (!parameter.sourceIsShared) return conformed(check, source, value, named);
+  const ours = await conformed(check, source, typed, named);
   return output === piped ? ours : output;
 }
 
@@ -55,20 +58,22 @@ export async function runPipes(
 }
 
 // Without `transform`, the pipe runs each @Transform twice or throws its result away.
-function transforming(pipe: PipeTransform): PipeTransform {
+function transforming(pipe: PipeTransform, strict: boolean): PipeTransform {
   if (!(pipe instanceof ValidationPipe)) return pipe;
-  return Object.create(pipe, { isTransformEnabled: { value: true } }) as PipeTransform;
+  const lenient = strict ? {} : { validate: async () => [] };
+  return Object.assign(Object.create(pipe) as PipeTransform, { isTransformEnabled: true }, lenient);
 }
 
 async function conformed(
+  check: typeof checked,
   source: SchemaSource,
   value: unknown,
   named?: NamedParameter,
 ): Promise<unknown> {
-  if (!named?.each) return checked(source, value, named?.name);
+  if (!named?.each) return check(source, value, named?.name);
   const items: unknown[] = [];
   for (const item of value as unknown[])
-    items.push(await checked(source, item, `${named.name}[${items.length}]`));
+    items.push(await check(source, item, `${named.name}[${items.length}]`));
   return items;
 }
 
@@ -76,6 +81,10 @@ async function checked(source: SchemaSource, value: unknown, within?: string): P
   const result = await validate(source, value);
   refuseProblems(result.problems, within);
   return result.value;
+}
+
+async function transformed(source: SchemaSource, value: unknown): Promise<unknown> {
+  return (await validate(source, value)).value ?? value;
 }
 
 function revived(value: unknown, revive: (text: string) => unknown): unknown {

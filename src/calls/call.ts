@@ -3,6 +3,7 @@ import type { Attempt, AuditOutcome } from '../audit/index.js';
 import { type Caller, provenance } from '../auth/caller.js';
 import type { CatalogTool } from '../catalog/catalog-tool.js';
 import type { Invocation } from './invocation.js';
+import { sensitiveIn } from './sensitive.js';
 
 /** The way back to the client while its call runs. The protocol provides it. */
 export interface ClientChannel {
@@ -25,8 +26,8 @@ export class Call {
   invocation?: Invocation;
   /** The arguments as the audit log is to have them. */
   arguments: unknown;
-  /** The paths in them that it is to mask. */
-  sensitive: string[][] = [];
+  /** The paths in them that it is to mask, once they are known. */
+  sensitive?: string[][];
   idempotencyKey?: string;
   runId?: string;
   /** What a 4xx from the app's code means at this point of the pipeline. */
@@ -45,6 +46,11 @@ export class Call {
     return (this.controller ??= new AbortController());
   }
 
+  /** Throws once the call has been given up, so that nothing begins after its caller has been told. */
+  checkTime(): void {
+    this.controller?.signal.throwIfAborted();
+  }
+
   /** The call's audit row. */
   attempt(outcome: AuditOutcome, error?: string): Attempt {
     const { caller, name } = this.request;
@@ -57,7 +63,7 @@ export class Call {
       tenant: caller.principal.tenant,
       tool: name,
       arguments: this.arguments,
-      sensitive: this.sensitive,
+      sensitive: this.sensitive ?? (this.tool && sensitiveIn(this.arguments, this.tool)),
       durationMs: outcome === 'started' ? undefined : Math.round(performance.now() - this.began),
       runId: this.runId,
       ...provenance(caller.request),

@@ -43,6 +43,7 @@ export class Checks {
     refuseProblems(problems);
     // JSON that was sent as text has only now got its depth.
     call.arguments = value;
+    call.sensitive = tool.sensitive;
     this.limits(call);
     const args = structuredClone(value) as Arguments;
     if (!tool.takesKey) return args;

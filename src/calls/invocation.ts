@@ -24,6 +24,7 @@ import {
   viewOf,
 } from './host/request-view.js';
 import { httpContext, runGuards, settle } from './host/run-guards.js';
+import { type Intercepted, isStockSerializer, runInterceptors } from './host/run-interceptors.js';
 import type { Scope } from './host/scope.js';
 
 /** One use of a tool's method, as the app's own guards, pipes and decorators take part in it. */
@@ -63,13 +64,43 @@ export class Invocation {
   }
 
   /** Runs pipes and validation, and gives by name what the method will get. */
-  async validate(): Promise<Arguments> {
+  validate(): Promise<Arguments> {
+    return this.bind(true);
+  }
+
+  /**
+   * Only transforms arguments that were validated earlier. A rule such as "the email is free" may
+   * no longer hold, because of the very run that is being resumed.
+   */
+  rebuild(): Promise<Arguments> {
+    return this.bind(false);
+  }
+
+  /**
+   * Calls the method inside its interceptors, which may change the arguments as on a route.
+   * `recheck` is then awaited before `work`.
+   */
+  async intercepted(
+    work: () => Promise<unknown>,
+    recheck: () => Promise<unknown>,
+  ): Promise<Intercepted> {
+    const interceptors = await resolveAll(this.enhancers.interceptors, this.scope);
+    const active = interceptors.filter((each) => !isStockSerializer(each));
+    const checked = active.length > 0 ? JSON.stringify(this.parts()) : undefined;
+    const result = await runInterceptors(active, this.context, async () => {
+      if (checked && checked !== JSON.stringify(this.parts())) await recheck();
+      return work();
+    });
+    return { result, interceptors };
+  }
+
+  private async bind(strict: boolean): Promise<Arguments> {
     const parts = this.parts();
     const args: Arguments = {};
     this.values = new Map();
     for (const parameter of this.arguments) {
       const pipes = parameter.index < 0 ? [] : await this.pipesOf(parameter);
-      const value = await validated(parameter, this.incoming(parameter, parts), pipes);
+      const value = await validated(parameter, this.incoming(parameter, parts), pipes, strict);
       this.values.set(parameter, value);
       if (parameter.kind === 'fields') Object.assign(args, value);
       else if (value !== undefined) args[parameter.name] = value;
@@ -79,7 +110,6 @@ export class Invocation {
 
   /** Calls the method. `context` goes to its `@McpContext()` parameter. */
   async invoke(context: unknown): Promise<unknown> {
-    if (!this.values) await this.validate();
     const args: unknown[] = [];
     for (const parameter of this.tool.parameters) {
       if (parameter.kind === 'context') args[parameter.index] = context;

@@ -1,21 +1,24 @@
-import { Injectable } from '@nestjs/common';
+import { Inject, Injectable } from '@nestjs/common';
 import { nearest } from '../../lib/schema/index.js';
+import { parseDuration } from '../../lib/values/duration.js';
 import { AuditLog } from '../audit/index.js';
 import type { CatalogTool } from '../catalog/catalog-tool.js';
 import { Catalog } from '../catalog/catalog.js';
+import { SETTINGS, type Settings } from '../options/settings.js';
 import { Call, type CallRequest } from './call.js';
 import { Checks } from './checks.js';
+import { inTime } from './deadline.js';
 import { Executor } from './executor.js';
 import { failure, logError, masked } from './failure.js';
 import { Listing } from './listing.js';
 import { Refusal } from './refusal.js';
 import type { Ending } from './run-launcher.js';
-import { sensitiveIn } from './sensitive.js';
 
 /** The one way that every call to a tool takes. */
 @Injectable()
 export class Pipeline {
   constructor(
+    @Inject(SETTINGS) private readonly settings: Settings,
     private readonly catalog: Catalog,
     private readonly listing: Listing,
     private readonly checks: Checks,
@@ -26,7 +29,8 @@ export class Pipeline {
   /** Never throws. The call's audit row is committed by the time it answers. */
   async call(request: CallRequest): Promise<Ending> {
     const call = new Call(request);
-    const ending = await this.attempt(call).catch((error: unknown) => failure(call, error));
+    const attempt = this.attempt(call).catch((error: unknown) => failure(call, error));
+    const ending = await inTime(call, this.timeoutOf(call), attempt);
     return this.recorded(call, ending);
   }
 
@@ -38,15 +42,24 @@ export class Pipeline {
     const args = checks.repair(call, tool);
     await checks.guards(call, tool, args);
     await checks.validateAndAuthorize(call, tool);
+    call.checkTime();
     if (!tool.info.readOnly) await this.announce(call);
     return this.executor.execute(call, tool);
+  }
+
+  private timeoutOf({ tool }: Call): number {
+    const { limits, workflows } = this.settings;
+    const timeout = parseDuration(tool?.options.timeout ?? limits.timeout);
+    return tool?.info.kind === 'workflow' ? timeout + workflows.wait : timeout;
   }
 
   private async find(call: Call): Promise<CatalogTool> {
     const { name, caller } = call.request;
     call.tool = this.catalog.get(name);
-    call.sensitive = sensitiveIn(call.arguments, call.tool ? [call.tool] : this.catalog.all());
+    if (!call.tool) call.sensitive = this.catalog.all().flatMap(({ sensitive }) => sensitive);
     if (call.tool?.info.expose) return call.tool;
+    if (name === '')
+      throw new Refusal('unknown_tool', 'A call needs params.name, the name of a tool.');
     const visible = await this.listing.toolsFor(caller);
     const guess = nearest(
       name,

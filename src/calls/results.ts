@@ -9,18 +9,15 @@ import { project } from '../../lib/schema/index.js';
 import type { JsonValue } from '../../lib/values/json.js';
 import { fit, serialize, type SerializeOptions } from '../../lib/values/serialize.js';
 import type { CatalogTool } from '../catalog/catalog-tool.js';
+import { isBuiltIn } from '../catalog/decorators/built-in.decorator.js';
 import { serializeOptionsOf } from '../catalog/output-schema.js';
 import { SETTINGS, type Settings } from '../options/settings.js';
 import { Enhancers } from './host/enhancers.js';
+import { type Intercepted, isStockSerializer } from './host/run-interceptors.js';
 import { contentReply, dataReply, type Reply, type Shaped } from './reply.js';
 import { isToolResult } from './tool-result.js';
 
 const STREAM_NOTICE = 'The result is a file stream, which a tool can only return as a ToolResult.';
-
-/** Nest's own serialiser, whose work `Results` does at any depth and without failing on a cycle. */
-export function isStockSerializer(interceptor: NestInterceptor): boolean {
-  return interceptor.constructor === ClassSerializerInterceptor;
-}
 
 /** Turns what a method returned into what a caller may see. */
 @Injectable()
@@ -30,16 +27,15 @@ export class Results {
     private readonly enhancers: Enhancers,
   ) {}
 
-  /** `interceptors` are those that the app has put around the tool. */
-  reply(tool: CatalogTool, result: unknown, interceptors: NestInterceptor[]): Reply {
+  reply(tool: CatalogTool, { result, interceptors }: Intercepted): Reply {
     const { outputSchema } = tool.info;
     if (!isToolResult(result))
-      return dataReply(this.shape(tool, result, interceptors), outputSchema);
+      return dataReply(this.shape(tool, { result, interceptors }), outputSchema);
     return contentReply(result.content, this.settings.limits.resultBytes, outputSchema);
   }
 
   /** Serialises a result, and cuts it down to the tool's `output` and to the size limit. */
-  shape(tool: CatalogTool, result: unknown, interceptors: NestInterceptor[]): Shaped {
+  shape(tool: CatalogTool, { result, interceptors }: Intercepted): Shaped {
     if (result instanceof StreamableFile) return { value: undefined, notices: [STREAM_NOTICE] };
     const { value, notices } = serialize(result, this.optionsFor(tool, interceptors));
     if (value === undefined) return { value, notices };
@@ -49,6 +45,7 @@ export class Results {
   }
 
   private optionsFor(tool: CatalogTool, interceptors: NestInterceptor[]): SerializeOptions {
+    if (isBuiltIn(tool.target.type)) return {};
     const isSerializer = (each: NestInterceptor) => each instanceof ClassSerializerInterceptor;
     // The app's own subclass has run, and has applied the options already.
     if (interceptors.some((each) => isSerializer(each) && !isStockSerializer(each))) return {};

@@ -1,15 +1,15 @@
+import { repair } from '../../lib/schema/index.js';
 import type { CatalogTool } from '../catalog/catalog-tool.js';
-import { propertiesOf } from '../catalog/parameters/parameter.js';
 import { isRecord } from '../options/rules.js';
 
 /**
- * The paths to mask in arguments that were meant for one of `tools`. Where a tool takes secrets, a
- * key that it does not know is masked too, since it may be a secret's, misspelt.
+ * The paths to mask in arguments as they were sent. Where they do not fit a tool that takes secrets,
+ * every value is masked, since any may be a secret under a wrong key.
  */
-export function sensitiveIn(args: unknown, tools: readonly CatalogTool[]): string[][] {
-  const paths = tools.flatMap(({ sensitive }) => sensitive);
-  if (paths.length === 0 || tools.length > 1 || !isRecord(args)) return paths;
-  const known = propertiesOf(tools[0]!.info.inputSchema);
-  const unknown = Object.keys(args).filter((key) => !Object.hasOwn(known, key));
-  return unknown.length > 20 ? [[]] : [...paths, ...unknown.map((key) => [key])];
+export function sensitiveIn(args: unknown, tool: CatalogTool): string[][] {
+  const { sensitive, info } = tool;
+  if (sensitive.length === 0 || repair(info.inputSchema, args ?? {}).problems.length === 0)
+    return sensitive;
+  const keys = isRecord(args) ? Object.keys(args) : [];
+  return keys.length > 0 && keys.length <= 100 ? keys.map((key) => [key]) : [[]];
 }

@@ -1,4 +1,4 @@
-import { GUARDS_METADATA } from '@nestjs/common/constants.js';
+import { GUARDS_METADATA, HOST_METADATA } from '@nestjs/common/constants.js';
 import { type JsonSchema, SchemaError } from '../../lib/schema/index.js';
 import type { Settings } from '../options/settings.js';
 import type { ToolInfo } from '../options/tool-info.js';
@@ -77,8 +77,13 @@ export function collecting<T>(problems: string[], label: string, convert: () => 
 
 // An app's access rules sit on its routes, so any other method has none until it is given some.
 function accessProblems({ options, target }: Blueprint, { auth, authorize }: Settings): string[] {
-  if (options.roles || options.scopes || hasGuards(target) || authorize || auth.anonymous)
-    return [];
+  if (options.roles || options.scopes || authorize) return [];
+  if (target.route && Reflect.getMetadata(HOST_METADATA, target.type)) {
+    return [
+      'its controller answers only on certain hosts, which a tool cannot keep to. Add roles or scopes.',
+    ];
+  }
+  if (hasGuards(target) || auth.anonymous) return [];
   if (target.route && auth.globalGuards !== false) return [];
   const why = target.route ? ', and auth.globalGuards is false' : '';
   return [

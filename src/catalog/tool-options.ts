@@ -36,8 +36,13 @@ export interface WorkflowOptions extends Omit<ToolOptions, 'timeout'> {
   version?: number;
 }
 
+type Typed<Value> = SchemaSource &
+  ((new () => Value) | { '~standard': { types?: { output: Value } } });
+
 /** A tool that is registered in code, with `ToolRegistry.register`. */
 export interface ToolDefinition<Args = Record<string, unknown>> extends ToolOptions {
   name: string;
+  /** A DTO class or a Standard Schema also gives `handler` the type of its arguments. */
+  input?: Typed<Args> | SchemaSource;
   handler(this: void, args: Args, context: ToolContext): unknown;
 }

@@ -86,8 +86,12 @@ export class ToolExplorer {
 }
 
 // A scoped provider has no instance yet, and a value or a factory has no class.
-function prototypeOf({ instance, metatype, isNotMetatype }: InstanceWrapper): object | null {
+function prototypeOf(wrapper: InstanceWrapper): object | null {
+  const { instance, metatype, isNotMetatype, token } = wrapper;
   if (!isNotMetatype) return (metatype?.prototype as object | undefined) ?? null;
+  const isScoped = wrapper.isTransient || !wrapper.isDependencyTreeStatic();
+  if (isScoped && typeof token === 'function')
+    return (token.prototype as object | undefined) ?? null;
   return isRecord(instance) ? (Object.getPrototypeOf(instance) as object | null) : null;
 }
 

@@ -7,7 +7,7 @@ import type { Shaped } from '../calls/reply.js';
 import { Results } from '../calls/results.js';
 import type { CatalogTool } from '../catalog/catalog-tool.js';
 import { Catalog } from '../catalog/catalog.js';
-import { requestUse } from './request-use.js';
+import { requestUse } from '../calls/host/request-use.js';
 import { RunTools } from './run.tools.js';
 
 /** Makes the catalog's workflows known to the engine. */
@@ -51,6 +51,11 @@ export class Definitions {
   // The output is shaped before it is stored, while its classes can still say what to hide.
   private async execute(tool: CatalogTool, wf: WorkflowContext, input: Arguments): Promise<Shaped> {
     const invocation = await this.invocations.create(tool, input, laterCaller(wf.principal));
-    return this.results.shape(tool, await invocation.invoke(wf), []);
+    const rebuild = () => invocation.rebuild();
+    await rebuild();
+    return this.results.shape(
+      tool,
+      await invocation.intercepted(() => invocation.invoke(wf), rebuild),
+    );
   }
 }

@@ -33,9 +33,10 @@ export async function explainError(
   } catch (thrown) {
     return clientError(thrown) ?? clientError(error);
   }
-  return response.statusCode >= 400
-    ? shown(response.statusCode, response.body)
-    : clientError(error);
+  const { statusCode, body } = response;
+  if (statusCode < 400) return clientError(error);
+  // Many filters send only a status, a path and a time, which a model cannot act on.
+  return shown(statusCode, wordsIn(body) ? body : (clientError(error)?.message ?? body));
 }
 
 function catches(filter: ExceptionFilter, error: unknown): boolean {
@@ -47,6 +48,12 @@ function shown(status: number, body: unknown): ClientError | undefined {
   if (status < 400 || status >= 500) return undefined;
   const message = messageIn(body) || (STATUS_CODES[status] ?? `Error ${status}`);
   return { status, message: message.slice(0, MAX_MESSAGE) };
+}
+
+function wordsIn(body: unknown): unknown {
+  return isRecord(body)
+    ? (body.message ?? body.detail ?? body.error ?? body.errors ?? body.details)
+    : body;
 }
 
 // Apps shape their error bodies freely. A stack is left out, as filters add one in development.

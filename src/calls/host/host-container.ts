@@ -3,6 +3,7 @@ import { SCOPE_OPTIONS_METADATA, SELF_DECLARED_DEPS_METADATA } from '@nestjs/com
 import { ModuleRef, ModulesContainer } from '@nestjs/core';
 import type { InstanceWrapper } from '@nestjs/core/injector/instance-wrapper.js';
 import type { Module } from '@nestjs/core/injector/module.js';
+import { injectsRequest } from './request-use.js';
 import { Scope } from './scope.js';
 
 /** Gives an instance for a scope. */
@@ -11,13 +12,15 @@ export type Resolver<T> = (scope: Scope) => T | Promise<T>;
 /** Resolves guards, pipes, interceptors, filters and providers from the app's own modules. */
 @Injectable()
 export class HostContainer {
+  private stateful?: InstanceWrapper[];
+
   constructor(
     private readonly modules: ModulesContainer,
     private readonly moduleRef: ModuleRef,
   ) {}
 
   scopeOf(request: object): Scope {
-    return new Scope(this.moduleRef, request);
+    return new Scope(this.moduleRef, request, () => (this.stateful ??= this.findStateful()));
   }
 
   /** For a provider, controller or enhancer that Nest knows. */
@@ -48,6 +51,15 @@ export class HostContainer {
 
   ofEach<T>(enhancers: (T | Type<T>)[] = [], home?: Module): Promise<Resolver<T>[]> {
     return Promise.all(enhancers.map((enhancer) => this.of(enhancer, home)));
+  }
+
+  // One that is built from REQUEST is built again for each call, so that it sees the call's arguments.
+  private findStateful(): InstanceWrapper[] {
+    return [...this.modules.values()]
+      .flatMap(({ providers }) => [...providers.values()])
+      .filter(
+        (each) => !each.isDependencyTreeStatic() && !each.isTransient && !injectsRequest(each),
+      );
   }
 
   private isScoped(type: Type): boolean {

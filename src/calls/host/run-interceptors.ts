@@ -1,7 +1,22 @@
 import { AsyncResource } from 'node:async_hooks';
-import type { ExecutionContext, NestInterceptor } from '@nestjs/common';
+import {
+  ClassSerializerInterceptor,
+  type ExecutionContext,
+  type NestInterceptor,
+} from '@nestjs/common';
 import { defer, mergeAll, type Observable } from 'rxjs';
 import { settle } from './run-guards.js';
+
+/** What came out of a method's interceptors, and which they were. */
+export interface Intercepted {
+  result: unknown;
+  interceptors: NestInterceptor[];
+}
+
+/** Nest's own serialiser, whose work `Results` does at any depth and without failing on a cycle. */
+export function isStockSerializer(interceptor: NestInterceptor): boolean {
+  return interceptor.constructor === ClassSerializerInterceptor;
+}
 
 /** Runs `work` inside interceptors, the first outermost. */
 export function runInterceptors(

@@ -35,7 +35,11 @@ export function pipeHints(pipes: Pipe[]): ArgOptions {
     const instance: unknown = typeof pipe === 'function' ? Object.create(pipe.prototype) : pipe;
     const fields = instance as PipeFields;
     const hint = HINTS.find(([type]) => instance instanceof type)?.[1];
-    if (instance instanceof DefaultValuePipe) hints.optional = true;
+    if (instance instanceof DefaultValuePipe) {
+      hints.optional = true;
+      if (['string', 'number', 'boolean'].includes(typeof fields.defaultValue))
+        hints.default = fields.defaultValue;
+    }
     if (!hint) continue;
     Object.assign(hints, hint(fields));
     hints.optional ??= Boolean(fields.options?.optional ?? fields.options?.default);

@@ -116,6 +116,9 @@ function named({ index, metatype, mark, route, hasDefault }: Facts, place: Place
     options,
     place === 'body' ? metatype : urlType(metatype, options),
   );
+  // No route matches an empty segment, and a guard may take one for an absent parameter.
+  if (place === 'param' && shape.schema.type === 'string')
+    shape.schema = { minLength: 1, ...shape.schema };
   const optional = options.optional ?? place === 'query';
   return {
     ...shape,

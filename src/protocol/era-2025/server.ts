@@ -3,7 +3,6 @@ import type { RequestHandlerExtra } from '@modelcontextprotocol/sdk/shared/proto
 import {
   ErrorCode,
   type JSONRPCRequest,
-  ListToolsRequestSchema,
   type ServerNotification,
   type ServerRequest,
 } from '@modelcontextprotocol/sdk/types.js';
@@ -25,16 +24,18 @@ export function createServer(services: Services, caller: Caller): Server {
     { name, version },
     { capabilities: { tools: {} }, instructions, jsonSchemaValidator },
   );
-  server.setRequestHandler(ListToolsRequestSchema, async () => {
-    const tools = await services.listing.toolsFor(caller);
-    return { tools: tools.map(({ info }) => listedTool(info)) };
-  });
   // The SDK's own schema would refuse or rewrite odd arguments before they are repaired and audited.
   server.fallbackRequestHandler = async (request, extra) => {
+    if (request.method === 'tools/list') return listTools(services, caller, request);
     if (request.method === 'tools/call') return callTool(services, caller, request, extra);
     throw protocolError(ErrorCode.MethodNotFound, 'Method not found');
   };
   return server;
+}
+
+async function listTools({ listing }: Services, caller: Caller, { params }: JSONRPCRequest) {
+  if (params?.cursor !== undefined) throw protocolError(ErrorCode.InvalidParams, 'Invalid cursor.');
+  return { tools: (await listing.toolsFor(caller)).map(({ info }) => listedTool(info)) };
 }
 
 async function callTool(
@@ -43,13 +44,7 @@ async function callTool(
   { params }: JSONRPCRequest,
   extra: Extra,
 ) {
-  const name = params?.name;
-  if (typeof name !== 'string') {
-    throw protocolError(
-      ErrorCode.InvalidParams,
-      'tools/call needs params.name, the name of a tool.',
-    );
-  }
+  const name = typeof params?.name === 'string' ? params.name : '';
   const ending = await pipeline.call({
     caller,
     name,

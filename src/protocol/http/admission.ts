@@ -85,9 +85,13 @@ export class Admission {
       await this.record(request, status === 429 ? 'rate_limited' : 'denied', message, principal);
       return errorAnswer(status, message);
     }
-    await this.record(request, 'unauthenticated', message);
+    const isOurs = this.authenticator.ownCredential(request) !== undefined;
+    const hint = isOurs
+      ? " The API key is valid, but the app's own guard refused it: see auth.decorators."
+      : '';
+    await this.record(request, 'unauthenticated', message + hint);
     const text = status === 403 ? 'This endpoint needs a valid credential.' : message;
-    return errorAnswer(401, text, { headers: { 'www-authenticate': CHALLENGE } });
+    return errorAnswer(401, text + hint, { headers: { 'www-authenticate': CHALLENGE } });
   }
 
   /** Records a request that ends before any tool is reached, and gives the row's id. */

@@ -105,6 +105,7 @@ describe.each(PLATFORMS)('authentication on %s', (platform) => {
         scopes: ['c'],
       });
       expect((await me(host, { sub: 'key:ci' })).id).toBe('user:key:ci');
+      expect((await me(host, { userId: 3 })).id).toBe('3');
       await expectChallenge(host, { name: 'no id' });
     }));
 

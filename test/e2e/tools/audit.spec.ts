@@ -58,7 +58,12 @@ describe('the audit log of calls', () => {
     ['denied', toolCall('bank_pay', payment), clerk, 'needs the role manager'],
     ['denied', toolCall('bank_balance'), { sub: 'half', scope: 'read' }, 'needs the scope bank'],
     ['invalid', toolCall('bank_pay', { ...payment, ibna: 'DE00' }), manager, 'ibna'],
-    ['invalid', toolCall('bank_pay', JSON.stringify({ ...payment, extra: 1 })), manager, 'extra'],
+    [
+      'invalid',
+      toolCall('bank_pay', JSON.stringify({ ...payment, extra: { pinn: '1234' } })),
+      manager,
+      'extra',
+    ],
     ['unknown_tool', toolCall('bank_pai', payment), manager, 'Did you mean bank_pay?'],
     ['unauthenticated', toolCall('bank_pay', payment), null, 'Unauthorized'],
   ])('records a call that is %s, without its secrets', async (outcome, body, user, error) => {

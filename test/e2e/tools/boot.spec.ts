@@ -57,6 +57,11 @@ class ScopedService {
   @Workflow(open) run() {}
 }
 
+@Controller({ host: 'admin.example.com' })
+class AdminController {
+  @Tool({ description: 'A tool' }) @Get() find() {}
+}
+
 @Controller()
 class BadController {
   @Tool({ description: 'A tool' }) @Get() raw(@Res() _response) {}
@@ -85,13 +90,14 @@ describe('the boot', () => {
     };
     const problems = await problemsOf({
       providers: [BadService, ScopedService],
-      controllers: [BadController],
+      controllers: [AdminController, BadController],
       mcp,
     });
     const expected = [
       'McpModule.forRoot: limits.timeout must be milliseconds',
       'McpModule.forRoot: alowedOrigins is not an option. Did you mean allowedOrigins?',
       'McpModule.forRoot: auth.apiKeys[0].key is required.',
+      'AdminController.find: its controller answers only on certain hosts',
       'BadController.raw: parameter 1 is @Res()',
       "BadController.upload: parameter 1 takes the request's file",
       "BadService.refund: parameter 1 is a number with no name. Add @Arg('id').",

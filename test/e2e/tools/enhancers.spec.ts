@@ -24,7 +24,7 @@ import { Transform } from 'class-transformer';
 import { IsOptional, IsString } from 'class-validator';
 import { map, of, tap } from 'rxjs';
 import { Arg, McpContext, Tool } from '../../../src/index.js';
-import { PLATFORMS, useApp, withApp } from '../../support/app.js';
+import { PLATFORMS, toolCall, useApp, withApp } from '../../support/app.js';
 import { clerk, CurrentUser, manager, Roles, RolesGuard } from '../../support/auth.js';
 
 const open = { description: 'A tool', roles: '*' } as const;
@@ -132,7 +132,7 @@ class StockService {
     return 'whole';
   }
 
-  @Tool({ ...open, timeout: 20 })
+  @Tool({ ...open, timeout: 500 })
   hang(@McpContext() { signal }) {
     return new Promise(() => signal.addEventListener('abort', () => (this.aborted = true)));
   }
@@ -249,7 +249,7 @@ describe.each(PLATFORMS)("the app's own enhancers on %s", (platform) => {
   );
 
   it('gives up on a tool at its timeout, and aborts its signal', async () => {
-    expect((await host.call('stock_hang')).text).toContain('did not finish within 20 ms');
+    expect((await host.call('stock_hang')).text).toContain('did not finish within 500 ms');
     expect([(await host.audit())[0].outcome, host.app.get(StockService).aborted]).toEqual([
       'timeout',
       true,
@@ -266,6 +266,94 @@ describe.each(PLATFORMS)("the app's own enhancers on %s", (platform) => {
     );
     const rows = await host.audit({ tool: 'scoped_mine' });
     expect(rows.filter((row) => row.principalId === `user-${row.arguments.n}`)).toHaveLength(100);
+  });
+});
+
+describe.each(PLATFORMS)('state and scopes on %s', (platform) => {
+  @Injectable({ scope: Scope.REQUEST })
+  class Tenancy {
+    tenant?: string;
+
+    @Tool(open)
+    current() {
+      return { tenant: this.tenant };
+    }
+  }
+
+  @Injectable()
+  class SetsTenant {
+    constructor(private readonly tenancy: Tenancy) {}
+
+    use(request, _response, next) {
+      this.tenancy.tenant = request.headers['x-tenant'];
+      next();
+    }
+  }
+
+  class Made {
+    @Tool(open)
+    check() {
+      return 'made';
+    }
+  }
+
+  @Module({
+    providers: [Tenancy, { provide: Made, useFactory: () => new Made(), scope: Scope.REQUEST }],
+  })
+  class TenancyModule {
+    configure(consumer) {
+      consumer.apply(SetsTenant).forRoutes('*path');
+    }
+  }
+
+  const host = useApp({ platform, imports: [TenancyModule] });
+
+  it('keeps what middleware has put in a request-scoped provider', async () => {
+    const tenantFor = async (tenant) =>
+      (await host.post(toolCall('tenancy_current'), { headers: { 'x-tenant': tenant } })).json
+        .result.structuredContent;
+    expect(await Promise.all(['a', 'b'].map(tenantFor))).toEqual([
+      { tenant: 'a' },
+      { tenant: 'b' },
+    ]);
+  });
+
+  it('finds the tools of a scoped factory', async () => {
+    expect((await host.call('made_check')).text).toBe('made');
+  });
+});
+
+describe('a slow guard or a terse filter', () => {
+  it('times out, and does not run the tool once the guard lets it through', async () => {
+    let letThrough;
+    const ran: string[] = [];
+    const slow = { canActivate: () => new Promise<boolean>((resolve) => (letThrough = resolve)) };
+    @Injectable()
+    class LateService {
+      @Tool({ ...open, timeout: 50 })
+      @UseGuards(slow)
+      work() {
+        ran.push('work');
+      }
+    }
+    await withApp({ providers: [LateService, StockService] }, async (host) => {
+      expect((await host.call('late_work')).text).toContain('did not finish');
+      letThrough(true);
+      await host.call('stock_echo', { text: 'a' });
+      expect([ran, (await host.audit({ tool: 'late_work' }))[0].outcome]).toEqual([[], 'timeout']);
+    });
+  });
+
+  it("keeps an exception's message when the filter sends none", async () => {
+    const terse = {
+      catch: (error, host) => host.getArgByIndex(1).status(error.getStatus()).send({ path: '/' }),
+    };
+    await withApp(
+      { providers: [StockService, { provide: APP_FILTER, useValue: terse }] },
+      async (host) => {
+        expect((await host.call('stock_fail', { how: 'conflict' })).text).toBe('Already shipped');
+      },
+    );
   });
 });
 

@@ -318,6 +318,12 @@ describe('parameters', () => {
     });
   });
 
+  it('refuses an empty path argument, which no route would match', async () => {
+    expect((await host.call('customers_find_one', { orgId: '', id: 1 })).text).toMatch(
+      /^Invalid arguments[^]*orgId/,
+    );
+  });
+
   it('gives one id to both the path and the DTO', async () => {
     expect((await host.call('customers_update', { orgId: 'a', id: 3, name: 'x' })).data).toEqual({
       id: '3',

@@ -1,6 +1,6 @@
 import { REQUEST } from '@nestjs/core';
 import type { InstanceWrapper } from '@nestjs/core/injector/instance-wrapper.js';
-import type { CatalogTool } from '../catalog/catalog-tool.js';
+import type { CatalogTool } from '../../catalog/catalog-tool.js';
 
 /** How a tool depends on its HTTP request, which a run outlives. */
 export function requestUse({ parameters, target }: CatalogTool): string | undefined {
@@ -11,7 +11,11 @@ export function requestUse({ parameters, target }: CatalogTool): string | undefi
     : undefined;
 }
 
-function injectsRequest(wrapper: InstanceWrapper, seen = new Set<InstanceWrapper>()): boolean {
+/** Whether a provider is built from `REQUEST`, itself or through its dependencies. */
+export function injectsRequest(
+  wrapper: InstanceWrapper,
+  seen = new Set<InstanceWrapper>(),
+): boolean {
   if (wrapper.token === REQUEST) return true;
   if (seen.has(wrapper) || wrapper.isDependencyTreeStatic()) return false;
   seen.add(wrapper);
