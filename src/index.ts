@@ -1,4 +1,10 @@
-export type { StepContext, StepOptions, WorkflowContext } from '../lib/engine/index.js';
+export {
+  type RetryOptions,
+  type RunStatus,
+  type StepContext,
+  type StepOptions,
+  WaitTimeoutError,
+} from '../lib/engine/index.js';
 export { type JsonSchema, type SchemaSource, Sensitive } from '../lib/schema/index.js';
 export type { Serialized } from '../lib/values/checkpoint.js';
 export type { Duration } from '../lib/values/duration.js';
@@ -24,4 +30,7 @@ export { McpConfigurationError } from './options/configuration-error.js';
 export type { McpModuleOptions } from './options/module-options.js';
 export type { ToolInfo } from './options/tool-info.js';
 export { mcpMigrations } from './storage/index.js';
-export type { Run } from './workflows/run.js';
+export type { Run, RunEvent, RunPage, RunStep, RunSummary, RunWait } from './workflows/run.js';
+export type { RunFilter } from './workflows/runs.js';
+export type { WorkflowContext } from './workflows/workflow-context.js';
+export { WorkflowsService } from './workflows/workflows.service.js';

@@ -17,6 +17,7 @@ import { SETTINGS, type Settings } from './options/settings.js';
 import { Endpoint } from './protocol/http/endpoint.js';
 import { Database } from './storage/index.js';
 import { Definitions } from './workflows/definitions.js';
+import { Retention } from './workflows/retention.js';
 
 /** Starts and stops the module's parts in order. */
 @Injectable()
@@ -36,6 +37,7 @@ export class McpLifecycle
     private readonly endpoint: Endpoint,
     private readonly database: Database,
     private readonly engine: Engine,
+    private readonly retention: Retention,
   ) {}
 
   async onModuleInit(): Promise<void> {
@@ -52,11 +54,13 @@ export class McpLifecycle
 
   onApplicationBootstrap(): void {
     if (this.hasRuns) this.engine.startWorker();
+    if (this.settings.workflows.worker) this.retention.start();
     if (this.http.httpAdapter) this.announce();
   }
 
-  onModuleDestroy(): Promise<void> {
-    return this.engine.stop();
+  async onModuleDestroy(): Promise<void> {
+    const grace = this.settings.workflows.shutdownTimeout;
+    await Promise.all([this.engine.stop({ grace }), this.retention.stop()]);
   }
 
   beforeApplicationShutdown(): Promise<void> {

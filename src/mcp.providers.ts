@@ -3,6 +3,7 @@ import { getDataSourceToken } from '@nestjs/typeorm';
 import type { DataSource } from 'typeorm';
 import { AuditLog, AuditService } from './audit/index.js';
 import { Authenticator } from './auth/authenticator.js';
+import { Restorer } from './auth/restorer.js';
 import { Checks } from './calls/checks.js';
 import { Executor } from './calls/executor.js';
 import { Enhancers } from './calls/host/enhancers.js';
@@ -26,10 +27,14 @@ import { Database } from './storage/index.js';
 import { Definitions } from './workflows/definitions.js';
 import { engineProvider } from './workflows/engine.provider.js';
 import { Launcher } from './workflows/launcher.js';
+import { Retention } from './workflows/retention.js';
 import { RunTools } from './workflows/run.tools.js';
+import { Runs } from './workflows/runs.js';
+import { StepCalls } from './workflows/step-calls.js';
+import { WorkflowsService } from './workflows/workflows.service.js';
 
 /** What the app may inject. */
-export const PUBLIC_PROVIDERS = [ToolRegistry, AuditService];
+export const PUBLIC_PROVIDERS = [ToolRegistry, AuditService, WorkflowsService];
 
 /** The module's parts, from the lowest layer up. */
 export const PROVIDERS: Provider[] = [
@@ -44,6 +49,7 @@ export const PROVIDERS: Provider[] = [
     useFactory: (log: AuditLog) => new AuditService(log),
   },
   Authenticator,
+  Restorer,
   Catalog,
   RouteLocator,
   ToolExplorer,
@@ -57,6 +63,10 @@ export const PROVIDERS: Provider[] = [
   Listing,
   Pipeline,
   engineProvider,
+  Runs,
+  StepCalls,
+  Retention,
+  WorkflowsService,
   Definitions,
   RunTools,
   { provide: RUN_LAUNCHER, useClass: Launcher },

@@ -1,23 +1,47 @@
 const MARKER = Symbol.for('nest-durable-mcp.EngineError');
+const WAIT_TIMEOUT = 'WaitTimeoutError';
 
-/** What the engine can refuse or fail with. */
+/** What the engine can refuse or fail with. Its host may add codes of its own. */
 export type EngineErrorCode =
+  | 'cancelled'
   | 'duplicate_step'
   | 'idempotency_conflict'
   | 'invalid_step'
   | 'invalid_value'
   | 'invalid_workflow'
+  | 'not_retryable'
+  | 'not_waiting'
+  | 'outcome_unknown'
   | 'run_ended'
+  | 'step_timeout'
+  | 'too_many_events'
+  | 'too_many_steps'
+  | 'too_many_takeovers'
   | 'unknown_run'
-  | 'unknown_workflow';
+  | 'unknown_workflow'
+  | 'wait_timeout'
+  | (string & {});
+
+/** What a step's error means for its next attempt. */
+export interface ErrorTraits {
+  /** Another attempt may go better. */
+  retryable?: boolean;
+  /** The step may have acted all the same. */
+  uncertain?: boolean;
+  /** The step did nothing, as storage was out of reach. It is repeated without using an attempt. */
+  postponed?: boolean;
+  /** The HTTP status that the workflow's code sees on it. */
+  status?: number;
+}
 
 /** An error of the engine's own. Its message is fit to show to the caller. */
 export class EngineError extends Error {
-  override readonly name = 'EngineError';
+  override readonly name: string = 'EngineError';
 
   constructor(
     readonly code: EngineErrorCode,
     message: string,
+    readonly traits: ErrorTraits = {},
   ) {
     super(message);
     Object.defineProperty(this, MARKER, { value: true });
@@ -27,4 +51,21 @@ export class EngineError extends Error {
   static is(error: unknown): error is EngineError {
     return typeof error === 'object' && error !== null && MARKER in error;
   }
+}
+
+/** Thrown into a workflow by a wait whose `timeout` has passed. */
+export class WaitTimeoutError extends Error {
+  override readonly name = WAIT_TIMEOUT;
+  readonly code = 'wait_timeout';
+
+  /** By its name, since an error that is replayed has been rebuilt from its record. */
+  static override [Symbol.hasInstance](error: unknown): boolean {
+    return (error as Error | undefined)?.name === WAIT_TIMEOUT;
+  }
+}
+
+/** The failure of a wait whose time is up. */
+export function waitTimeout(step: string): EngineError {
+  const error = new EngineError('wait_timeout', `Nothing came for '${step}' before its timeout.`);
+  return Object.assign(error, { name: WAIT_TIMEOUT });
 }

@@ -8,17 +8,18 @@ import { encode } from './encode.js';
 import { EngineError } from './engine-error.js';
 import type { EngineOptions, WorkflowDefinition } from './options.js';
 import type { RunRecord } from './records.js';
-import { copyPrincipal, toSnapshot, type RunSnapshot } from './snapshot.js';
-import type { NewRun, RunStore } from './store.js';
+import type { ParentLink } from './run-context.js';
+import { RunReader } from './run-reader.js';
+import { RunSignals } from './run-signals.js';
+import { copyPrincipal } from './snapshot.js';
+import type { NewRun, RunOutline, RunQuery, RunStore } from './store.js';
 import { Watchers } from './watchers.js';
 import { Worker } from './worker.js';
 
-const RUN_ID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
 const MAX_VERSION = 2 ** 31 - 1;
 const START_RETRY_MS = [20, 200];
-const FIRST_POLL_MS = 25;
-const LAST_POLL_MS = 500;
 const GRACE_MS = 5000;
+const RELEASE_MS = 5000;
 
 /** A request for a new run. */
 export interface StartRequest {
@@ -27,21 +28,28 @@ export interface StartRequest {
   principal: Principal;
   /** A repeat by the same principal, in the same tenant and workflow, gives the first run. */
   idempotencyKey?: string;
+  parent?: ParentLink;
 }
 
 /** Starts, executes and reads durable runs. Any number of engines may share one store. */
 export class Engine {
+  readonly runs: RunReader;
+  readonly signals: RunSignals;
   private readonly definitions = new Map<string, WorkflowDefinition>();
   private readonly watchers = new Watchers();
   private readonly worker: Worker;
   private stopping?: Promise<void>;
-  private stopped = false;
 
   constructor(
     private readonly store: RunStore,
     private readonly options: EngineOptions,
   ) {
-    this.worker = new Worker(store, this.definitions, this.watchers, options);
+    this.worker = new Worker(store, this.definitions, this.watchers, options, {
+      cancelRun: (runId) => this.signals.requestCancel(runId),
+      retryRun: (runId) => this.signals.retryChild(runId),
+    });
+    this.runs = new RunReader(store, this.worker, this.watchers);
+    this.signals = new RunSignals(store, this.runs, this.worker, options);
   }
 
   /** Makes a workflow known, so that its runs can be started and executed here. */
@@ -64,10 +72,12 @@ export class Engine {
 
   /** Lets steps in flight finish for up to `grace` milliseconds, then hands every run back. */
   stop({ grace = GRACE_MS }: { grace?: number } = {}): Promise<void> {
-    return (this.stopping ??= this.worker.stop(grace).then(() => {
-      this.stopped = true;
-      this.watchers.notifyAll();
-    }));
+    // With the database out of reach, the leases are left to run out.
+    const deadline = () => pause(grace + RELEASE_MS, undefined, { ref: false });
+    this.stopping ??= Promise.race([this.worker.stop(grace), deadline()]).then(() =>
+      this.runs.close(),
+    );
+    return this.stopping;
   }
 
   /** Commits a new run. `created` is false when its idempotency key gave an earlier one. */
@@ -76,7 +86,8 @@ export class Engine {
     const startKey = toStartKey(request);
     const earlier = await this.worker.admit(run, (lease) => this.create({ run, startKey, lease }));
     if (!earlier) return { runId: run.id, created: true };
-    if (sameValue(earlier.input, run.input)) return { runId: earlier.id, created: false };
+    if (request.parent || sameValue(earlier.input, run.input))
+      return { runId: earlier.id, created: false };
     throw new EngineError(
       'idempotency_conflict',
       `This idempotency key has already started run ${earlier.id} with other input. ` +
@@ -84,35 +95,12 @@ export class Engine {
     );
   }
 
-  /** The run as the store has it, or `undefined` for any text that is not a run's id. */
-  async get(runId: string): Promise<RunSnapshot | undefined> {
-    const running = this.worker.find(runId)?.running();
-    const history = RUN_ID.test(runId) ? await this.store.read(runId) : undefined;
-    return history && toSnapshot(history, history.run.status === 'running' ? running : undefined);
+  /** Runs without their values, newest first. */
+  list(query: RunQuery): Promise<RunOutline[]> {
+    return this.store.list(query);
   }
 
-  /** The run once it has ended, or as it stands at the timeout, the signal or shutdown. */
-  async settled(
-    runId: string,
-    { timeout, signal }: { timeout: number; signal?: AbortSignal },
-  ): Promise<RunSnapshot> {
-    const deadline = performance.now() + timeout;
-    const left = () => (signal?.aborted || this.stopped ? 0 : deadline - performance.now());
-    for (let poll = FIRST_POLL_MS; ; poll = Math.min(poll * 2, LAST_POLL_MS)) {
-      const local = this.worker.find(runId);
-      if (local && left() <= 0) return local.snapshot();
-      if (!local) {
-        const snapshot = await this.get(runId);
-        if (!snapshot) throw new EngineError('unknown_run', 'There is no run with this id.');
-        if (snapshot.status !== 'running' || left() <= 0) return snapshot;
-      }
-      const wait = this.worker.find(runId) ? left() : Math.min(poll, left());
-      const ended = await this.watchers.next(runId, wait, signal);
-      if (ended) return ended.snapshot();
-    }
-  }
-
-  private newRun({ workflow, input, principal }: StartRequest): RunRecord {
+  private newRun({ workflow, input, principal, parent }: StartRequest): RunRecord {
     const definition = this.definitions.get(workflow);
     if (!definition) {
       throw new EngineError('unknown_workflow', `There is no workflow named '${workflow}'.`);
@@ -124,6 +112,11 @@ export class Engine {
       principal: copyPrincipal(principal),
       status: 'running',
       input: encode(input, this.options.valueBytes, "The workflow's input"),
+      parentId: parent?.runId,
+      depth: parent ? parent.depth + 1 : 0,
+      cancelRequested: false,
+      signals: 0,
+      takeovers: 0,
       createdAt: Date.now(),
     };
   }
@@ -141,7 +134,13 @@ export class Engine {
   }
 }
 
-function toStartKey({ principal, workflow, idempotencyKey }: StartRequest): string | undefined {
+function toStartKey({
+  principal,
+  workflow,
+  idempotencyKey,
+  parent,
+}: StartRequest): string | undefined {
+  if (parent) return digest([parent.runId, parent.key]);
   if (idempotencyKey === undefined) return undefined;
   return digest([principal.id, principal.tenant ?? null, workflow, idempotencyKey]);
 }

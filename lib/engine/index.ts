@@ -1,15 +1,10 @@
+export { EngineError, type EngineErrorCode, WaitTimeoutError } from './engine-error.js';
 export { Engine, type StartRequest } from './engine.js';
-export { EngineError, type EngineErrorCode } from './engine-error.js';
 export type { EngineOptions, WorkflowDefinition } from './options.js';
-export type {
-  Checkpoint,
-  RunEnd,
-  RunFailure,
-  RunHistory,
-  RunRecord,
-  RunStatus,
-  StepFailure,
-} from './records.js';
-export type { RunSnapshot, StepSnapshot } from './snapshot.js';
-export type { ClaimRequest, Fence, LeaseTerms, NewRun, RunStore } from './store.js';
-export type { StepContext, StepOptions, WorkflowContext } from './workflow-context.js';
+export * from './records.js';
+export type { Ask, HostStepContext, ParentLink, RunContext } from './run-context.js';
+export { type FollowOptions, isRunId } from './run-reader.js';
+export type { RunSnapshot, StepSnapshot, WaitSnapshot } from './snapshot.js';
+export type { EventOptions, RetryOptions, StepContext, StepOptions } from './step-options.js';
+export type * from './store.js';
+export { Poller } from './poller.js';

@@ -10,14 +10,15 @@ export class Lease {
   onLost?: () => void;
   /** Whether a renewal has been sent since the last one that succeeded. */
   unconfirmed = false;
-  private closed = false;
+  /** Whether it writes nothing more. */
+  closed = false;
   private readonly pauses = new Set<() => void>();
 
   /** `grantedAt` is `performance.now()` from before the store was asked for the lease. */
   constructor(
     readonly fence: Fence,
     private grantedAt: number,
-    private readonly store: RunStore,
+    readonly store: RunStore,
     private readonly options: Pick<EngineOptions, 'lease' | 'log'>,
   ) {}
 
@@ -56,6 +57,17 @@ export class Lease {
       }
     }
     return false;
+  }
+
+  /** The same for a read. It gives nothing once the lease is lost, as must `ask`. */
+  async read<T>(
+    ask: (store: RunStore, fence: Fence) => Promise<T | undefined>,
+  ): Promise<T | undefined> {
+    let value: T | undefined;
+    const isHeld = await this.write(
+      async (store, fence) => (value = await ask(store, fence)) !== undefined,
+    );
+    return isHeld ? value : undefined;
   }
 
   /** Gives the run up as another worker's. */

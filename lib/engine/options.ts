@@ -1,25 +1,35 @@
-import type { WorkflowContext } from './workflow-context.js';
+import type { RunContext } from './run-context.js';
 
 /** A workflow as the engine knows it. */
 export interface WorkflowDefinition {
   name: string;
   /** This process takes only runs that were started at or below this version. */
   version: number;
-  execute(wf: WorkflowContext, input: unknown): Promise<unknown>;
+  execute(run: RunContext, input: unknown): Promise<unknown>;
+}
+
+/** How the host wants a run's errors and values shown to its caller. */
+export interface Presenter {
+  /** The message of an error that is the caller's fault, and so is not retried. Others are masked. */
+  publicMessage(error: unknown): string | undefined | Promise<string | undefined>;
+  /** The result of a step with `report`. By default it is shown as it is stored. */
+  show?(value: unknown): unknown;
 }
 
 /** The engine's settings, and what it needs from its host. */
-export interface EngineOptions {
+export interface EngineOptions extends Presenter {
   /** Milliseconds for which a run stays with a worker that has gone silent. */
   lease: number;
   /** How many runs this process executes at once. */
   concurrency: number;
   /** When false, runs are only started and read here, and other processes execute them. */
   worker: boolean;
-  /** The largest input, step result or output, as stored. */
+  /** The largest result of a step, or payload of an event, as stored. */
+  checkpointBytes: number;
+  /** The largest value that the host has bounded already: an input, an output or a tool's result. */
   valueBytes: number;
-  /** The message that a caller may see for an error, or `undefined` to mask it. */
-  publicMessage(error: unknown): string | undefined;
+  /** How many steps one run may have. */
+  maxSteps: number;
   /** Takes masked errors, and the engine's own troubles. */
   log(message: string, error?: unknown): void;
 }

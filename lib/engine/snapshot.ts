@@ -1,12 +1,20 @@
 import { decodeValue } from '../values/checkpoint.js';
 import type { Principal } from '../values/principal.js';
-import type { Checkpoint, RunFailure, RunHistory, RunStatus } from './records.js';
+import {
+  type Checkpoint,
+  hasEnded,
+  type RunHistory,
+  type RunRecord,
+  type StepKind,
+  undoName,
+} from './records.js';
 
 /** One step of a run, as its caller may see it. Times are epoch milliseconds. */
 export interface StepSnapshot {
   name: string;
-  /** Only the process that executes a run knows of its `running` steps. */
-  status: 'running' | Checkpoint['status'];
+  kind: StepKind;
+  /** Most `running` steps are known only to the process that executes them. */
+  status: 'running' | 'waiting' | 'completed' | 'failed' | 'undone';
   attempts: number;
   error?: string;
   /** Only for a step with `report: true`. */
@@ -15,42 +23,69 @@ export interface StepSnapshot {
   endedAt?: number;
 }
 
-/** A run at one moment. Times are epoch milliseconds. */
-export interface RunSnapshot {
-  runId: string;
-  workflow: string;
-  version: number;
-  principal: Principal;
-  status: RunStatus;
-  input: unknown;
-  output?: unknown;
-  error?: RunFailure;
-  steps: StepSnapshot[];
-  createdAt: number;
-  endedAt?: number;
+/** An open wait. The pause before a step's next attempt is a `sleep`. */
+export interface WaitSnapshot
+  extends
+    Pick<Checkpoint, 'name' | 'ordinal' | 'wakeAt' | 'startedAt'>,
+    Pick<Checkpoint['detail'], 'events' | 'childId' | 'question'> {
+  kind: Exclude<StepKind, 'step' | 'undo'>;
 }
 
-/** Decodes a run for showing. `running` gives the start of each step that is in flight. */
+/** A run at one moment. Times are epoch milliseconds. */
+export interface RunSnapshot extends Pick<
+  RunRecord,
+  'workflow' | 'version' | 'principal' | 'status' | 'undo' | 'parentId' | 'createdAt' | 'endedAt'
+> {
+  runId: string;
+  input: unknown;
+  output?: unknown;
+  error?: RunRecord['failure'];
+  steps: StepSnapshot[];
+  waits: WaitSnapshot[];
+}
+
+/** The attempts that a process has in flight, by the names of their steps. */
+export type InFlight = ReadonlyMap<string, { startedAt: number; number: number }>;
+
+/** Decodes a run for showing. */
 export function toSnapshot(
   { run, checkpoints }: RunHistory,
-  running: ReadonlyMap<string, number> = new Map(),
+  inFlight: InFlight = new Map(),
 ): RunSnapshot {
-  const recorded = new Set(checkpoints.map(({ name }) => name));
-  const unrecorded = [...running]
-    .filter(([name]) => !recorded.has(name))
-    .map(([name, startedAt]) => ({ name, status: 'running' as const, attempts: 1, startedAt }));
+  const { id, workflow, version, status, undo, parentId, createdAt, endedAt } = run;
+  const byName = new Map(checkpoints.map((checkpoint) => [checkpoint.name, checkpoint]));
+  const running = [...inFlight]
+    .filter(([name]) => !name.startsWith(' ') && byName.get(name)?.endedAt === undefined)
+    .map(([name, { startedAt, number }]): StepSnapshot => ({
+      name,
+      kind: 'step',
+      status: 'running',
+      attempts: number,
+      startedAt,
+    }));
+  const shown = checkpoints.filter(
+    (each) => isShown(each) && !running.some(({ name }) => name === each.name),
+  );
+  const open = hasEnded(run)
+    ? []
+    : checkpoints.filter(
+        (each) => each.status === 'waiting' && !each.answered && !inFlight.has(each.name),
+      );
   return {
-    runId: run.id,
-    workflow: run.workflow,
-    version: run.version,
+    runId: id,
+    workflow,
+    version,
+    status,
+    undo,
+    parentId,
+    createdAt,
+    endedAt,
     principal: copyPrincipal(run.principal),
-    status: run.status,
     input: decodeValue(run.input),
     ...(run.output !== undefined && { output: decodeValue(run.output) }),
     ...(run.failure && { error: { ...run.failure } }),
-    steps: [...checkpoints.map(toStepSnapshot), ...unrecorded],
-    createdAt: run.createdAt,
-    ...(run.endedAt !== undefined && { endedAt: run.endedAt }),
+    steps: [...shown.map((each) => toStep(each, run, byName.get(undoName(each.name)))), ...running],
+    waits: open.map(toWait),
   };
 }
 
@@ -59,15 +94,48 @@ export function copyPrincipal({ id, roles, scopes, tenant }: Principal): Princip
   return { id, roles: [...roles], scopes: [...scopes], ...(tenant !== undefined && { tenant }) };
 }
 
-function toStepSnapshot(checkpoint: Checkpoint): StepSnapshot {
-  const { name, status, attempts, failure, report, result, startedAt, endedAt } = checkpoint;
+// A step whose next attempt was withdrawn has failed. A wait that was withdrawn never happened.
+function isShown({ kind, status, failure }: Checkpoint): boolean {
+  return (
+    kind !== 'undo' &&
+    status !== 'reset' &&
+    (status !== 'withdrawn' || (kind === 'step' && failure !== undefined))
+  );
+}
+
+function toStep(checkpoint: Checkpoint, run: RunRecord, undo?: Checkpoint): StepSnapshot {
+  const { name, kind, attempts, report, startedAt, endedAt } = checkpoint;
+  const error = undo?.failure
+    ? `Its undo failed: ${undo.failure.shown.message}`
+    : checkpoint.failure?.shown.message;
   return {
     name,
-    status,
-    attempts,
-    ...(failure && { error: failure.shown.message }),
-    ...(report && result !== undefined && { result: decodeValue(result) }),
+    kind,
+    attempts: attempts || 1,
     startedAt,
-    endedAt,
+    status: undo?.status === 'completed' ? 'undone' : statusOf(checkpoint, run),
+    ...(error !== undefined && { error }),
+    ...(report !== undefined && { result: decodeValue(report) }),
+    ...(endedAt !== undefined && { endedAt }),
+  };
+}
+
+function statusOf({ status }: Checkpoint, run: RunRecord): StepSnapshot['status'] {
+  if (status === 'completed') return status;
+  return (status === 'running' || status === 'waiting') && !hasEnded(run) ? status : 'failed';
+}
+
+function toWait({ name, kind, ordinal, wakeAt, startedAt, detail }: Checkpoint): WaitSnapshot {
+  const { events, childId, question } = detail;
+  const shownKind = kind === 'step' || kind === 'undo' ? 'sleep' : kind;
+  return {
+    name: name.trim(),
+    kind: shownKind,
+    ordinal,
+    wakeAt,
+    startedAt,
+    events,
+    childId,
+    question,
   };
 }

@@ -1,4 +1,11 @@
-import type { Checkpoint, RunEnd, RunHistory, RunRecord } from './records.js';
+import type {
+  Checkpoint,
+  RunEnd,
+  RunFailure,
+  RunHistory,
+  RunRecord,
+  RunStatus,
+} from './records.js';
 
 /** Proof of one claim on one run. A write that carries an older one is refused. */
 export interface Fence {
@@ -29,23 +36,121 @@ export interface ClaimRequest {
   lease: LeaseTerms;
 }
 
+/** What a run's open waits want to hear of. */
+export interface Wants {
+  /** Events with a higher number than this. */
+  eventsAfter?: number;
+  answers?: boolean;
+  children: string[];
+}
+
+/** An event that was sent to a run. */
+export interface StoredEvent {
+  number: number;
+  name: string;
+  payload: string;
+  at: number;
+}
+
+/** What has reached a run. Nothing that is dated up to `now` can still be on its way. */
+export interface News {
+  now: number;
+  signals: number;
+  cancelRequested: boolean;
+  events: StoredEvent[];
+  /** By the name of the step. */
+  answers: Map<string, { value: string; at: number }>;
+  /** The wanted children that have ended, by id. */
+  children: Map<string, RunRecord>;
+}
+
+/** How a transaction ended. After `interrupted` it may have been committed, and may be repeated. */
+export type TransactionEnd = 'committed' | 'fenced' | 'interrupted';
+
+/** What a retry changes among a run's steps. */
+export interface RetryPlan {
+  reset: Pick<Checkpoint, 'name' | 'detail'>[];
+}
+
+/** Which runs to list. */
+export interface RunQuery {
+  workflow?: string;
+  status?: RunStatus;
+  principalId?: string;
+  /** `null` finds the runs that have none. */
+  tenant?: string | null;
+  /** Only runs older than the one with this id. */
+  before?: string;
+  limit: number;
+}
+
+/** A run without its values. */
+export type RunOutline = Omit<RunRecord, 'input' | 'output'>;
+
+/** What the owner of a run does. Where it gives false or nothing, its lease is lost. */
+export interface OwnerStore {
+  /** Extends leases, and says of each whether it is still held. */
+  renew(fences: Fence[], duration: number): Promise<boolean[]>;
+  /** Gives runs up, which makes them due after `delay`. */
+  release(fences: Fence[], delay?: number): Promise<void>;
+  /** Records a step. With `rewrite` it has a row already, which only a later ordinal replaces. */
+  checkpoint(fence: Fence, checkpoint: Checkpoint, rewrite?: boolean): Promise<boolean>;
+  /** Commits `work`'s writes with the checkpoint that it gives. Throws what makes it roll back. */
+  transaction(
+    fence: Fence,
+    work: (manager: unknown) => Promise<Checkpoint>,
+  ): Promise<TransactionEnd>;
+  /** Whether an interrupted transaction was committed, once that is certain. */
+  wasCommitted(fence: Fence, checkpoint: Checkpoint): Promise<boolean>;
+  news(fence: Fence, wants: Wants): Promise<News | undefined>;
+  /** Drops an answer that was of no use, so that another can be given. */
+  dropAnswer(fence: Fence, name: string, value: string): Promise<void>;
+  /** Records why a run is about to be undone. */
+  decide(fence: Fence, failure: RunFailure): Promise<boolean>;
+  /** Sets a run's takeovers back to none. */
+  pardon(fence: Fence): Promise<boolean>;
+  /** Gives a run up until `wakeAt` or a signal. If it has had more than `signals`, it is due at once. */
+  park(fence: Fence, signals: number, wakeAt?: number): Promise<boolean>;
+  /** Ends a run, and signals its parent in the same commit. */
+  end(fence: Fence, end: RunEnd, parentId?: string): Promise<boolean>;
+}
+
+/** What anyone may do to a run. Each change wakes the run in the same commit. */
+export interface SignalStore {
+  /** Refuses once the run has `limit` events. */
+  send(
+    runId: string,
+    name: string,
+    payload: string,
+    limit: number,
+  ): Promise<'sent' | 'ended' | 'full'>;
+  /** Accepts the first answer to a wait that is still open, and still as it was read. */
+  answer(
+    runId: string,
+    step: Pick<Checkpoint, 'name' | 'ordinal'>,
+    value: string,
+  ): Promise<boolean>;
+  /** False for a run that has ended. */
+  cancel(runId: string): Promise<boolean>;
+  /** Revives a run, unless it has changed since it was read. */
+  retry(run: RunRecord, plan: RetryPlan): Promise<boolean>;
+}
+
 /**
  * Where runs last. A write has been committed when its promise resolves. One that rejects may have
- * been committed too, so each is safe to repeat.
+ * been committed too, so each of the owner's is safe to repeat.
  */
-export interface RunStore {
+export interface RunStore extends OwnerStore, SignalStore {
   /** Stores a run. If another run has its key, stores nothing and gives that one. */
   create(run: NewRun): Promise<RunRecord | undefined>;
   /** Leases runs that are due, longest due first, with all that earlier owners recorded. */
   claim(request: ClaimRequest): Promise<RunHistory[]>;
-  /** Extends leases, and says of each whether it is still held. */
-  renew(fences: Fence[], duration: number): Promise<boolean[]>;
-  /** Gives runs up, which makes them due at once. */
-  release(fences: Fence[]): Promise<void>;
-  /** Records a step. False when the lease is lost. */
-  checkpoint(fence: Fence, checkpoint: Checkpoint): Promise<boolean>;
-  /** Ends a run. False when the lease is lost. */
-  end(fence: Fence, end: RunEnd): Promise<boolean>;
-  /** A run for showing: only the checkpoints marked `report` have their results. */
+  /** A run for showing: its checkpoints have no results. */
   read(runId: string): Promise<RunHistory | undefined>;
+  /** Newest first. */
+  list(query: RunQuery): Promise<RunOutline[]>;
+  /** How many signals each of these runs has had. */
+  signals(runIds: string[]): Promise<Map<string, number>>;
+  /** The ids of a run's children that have not ended. */
+  liveChildren(runId: string): Promise<string[]>;
 }

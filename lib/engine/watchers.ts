@@ -1,24 +1,35 @@
 import { MAX_TIMER_MS } from '../values/duration.js';
-import type { Execution } from './execution.js';
+import type { Execution } from './pass/execution.js';
 
-type Watcher = (ended?: Execution) => void;
+interface Watcher {
+  /** Whether it wants to hear of each step too. */
+  steps?: boolean;
+  wake(ended?: Execution): void;
+}
 
-/** Those who wait for a run to leave this process. */
+/** Those who wait for a change in a run that this process makes. */
 export class Watchers {
   private readonly byRun = new Map<string, Set<Watcher>>();
 
   /** Waits for a notice, the timeout or the signal. Gives the execution if it ended the run. */
-  next(runId: string, timeout: number, signal?: AbortSignal): Promise<Execution | undefined> {
+  next(
+    runId: string,
+    timeout: number,
+    { signal, steps }: { signal?: AbortSignal; steps?: boolean } = {},
+  ): Promise<Execution | undefined> {
     const watchers = this.byRun.get(runId) ?? new Set();
     this.byRun.set(runId, watchers);
     return new Promise((resolve) => {
-      const giveUp = () => watcher();
-      const watcher: Watcher = (ended) => {
-        clearTimeout(timer);
-        signal?.removeEventListener('abort', giveUp);
-        watchers.delete(watcher);
-        if (watchers.size === 0) this.byRun.delete(runId);
-        resolve(ended);
+      const giveUp = () => watcher.wake();
+      const watcher: Watcher = {
+        steps,
+        wake: (ended) => {
+          clearTimeout(timer);
+          signal?.removeEventListener('abort', giveUp);
+          watchers.delete(watcher);
+          if (watchers.size === 0) this.byRun.delete(runId);
+          resolve(ended);
+        },
       };
       const timer = setTimeout(giveUp, Math.min(Math.ceil(timeout), MAX_TIMER_MS));
       signal?.addEventListener('abort', giveUp);
@@ -26,8 +37,14 @@ export class Watchers {
     });
   }
 
+  /** The run has come to this process, or left it. */
   notify(runId: string, ended?: Execution): void {
-    for (const watcher of this.byRun.get(runId) ?? []) watcher(ended);
+    for (const watcher of this.byRun.get(runId) ?? []) watcher.wake(ended);
+  }
+
+  /** One of its steps has changed. */
+  notifyStep(runId: string): void {
+    for (const watcher of this.byRun.get(runId) ?? []) if (watcher.steps) watcher.wake();
   }
 
   notifyAll(): void {

@@ -14,7 +14,6 @@ const MAX_UNFINISHED = 10_000;
 export interface AuditLogOptions {
   /** Keys to redact, beyond the usual ones. */
   redact: string[];
-  retention?: number;
 }
 
 /** Writes and reads the audit table. */

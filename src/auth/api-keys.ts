@@ -20,6 +20,11 @@ export class ApiKeys {
     }
   }
 
+  /** The principals of the keys that have an id. There are two while a key is being replaced. */
+  byId(id: string): Principal[] {
+    return [...this.principals.values()].filter((principal) => principal.id === id);
+  }
+
   /** The principal of the key that a request carries. */
   find(request: HttpRequest): Principal | undefined {
     const token = this.principals.size > 0 ? bearerToken(request) : undefined;

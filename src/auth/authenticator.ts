@@ -9,13 +9,20 @@ import type { Principal } from '../../lib/values/principal.js';
 import type { AuthOptions, HttpRequest } from '../options/auth-options.js';
 import { SETTINGS, type Settings } from '../options/settings.js';
 import { ApiKeys } from './api-keys.js';
-import { ANONYMOUS, freeze, idText, principalOfUser } from './principal.js';
+import {
+  ANONYMOUS,
+  escapeId,
+  freeze,
+  idText,
+  principalOfInput,
+  principalOfUser,
+} from './principal.js';
 
 /** Works out who is calling. */
 @Injectable()
 export class Authenticator {
   private readonly options: AuthOptions;
-  private readonly apiKeys: ApiKeys;
+  readonly apiKeys: ApiKeys;
   private hasWarned = false;
 
   constructor(@Inject(SETTINGS) settings: Settings) {
@@ -34,9 +41,8 @@ export class Authenticator {
     const user = request.user ?? (request as { raw?: HttpRequest }).raw?.user;
     if (!this.options.principal) return principalOfUser(user);
     const given = await this.options.principal(request);
-    const principal = given && principalOfUser({ ...given, sub: given.id });
-    if (!principal) return undefined;
-    return given.tenant == null ? principal : { ...principal, tenant: idText(given.tenant) };
+    const principal = given && principalOfInput(given);
+    return principal ? { ...principal, id: escapeId(principal.id) } : undefined;
   }
 
   /** The principal of a request that has passed its guards. Throws 401 or 403 without one. */

@@ -1,5 +1,5 @@
 import type { Principal } from '../../lib/values/principal.js';
-import type { HttpRequest } from '../options/auth-options.js';
+import type { HttpRequest, Restored } from '../options/auth-options.js';
 
 /** Who is calling, and the request that the app's guards are to see. */
 export interface Caller {
@@ -7,11 +7,19 @@ export interface Caller {
   request: HttpRequest;
 }
 
-/** A caller for work that is done after its request has ended. It holds no credential. */
-export function laterCaller(principal: Principal): Caller {
-  const headers: HttpRequest['headers'] = {};
+/** A caller for work that is done after its request has ended. It has only what was restored. */
+export function laterCaller(principal: Principal, restored: Restored = {}): Caller {
+  const given = Object.entries(restored.headers ?? {});
+  const headers = Object.fromEntries(given.map(([name, value]) => [name.toLowerCase(), value]));
   const header = (name: string) => headers[name.toLowerCase()];
-  const request = { method: 'POST', url: '/', headers, user: principal, header, get: header };
+  const request = {
+    method: 'POST',
+    url: '/',
+    headers,
+    user: restored.user ?? principal,
+    header,
+    get: header,
+  };
   return { principal, request };
 }
 

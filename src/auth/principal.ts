@@ -1,4 +1,5 @@
 import type { Principal } from '../../lib/values/principal.js';
+import type { PrincipalInput } from '../options/auth-options.js';
 import { isRecord } from '../options/rules.js';
 
 /** The id of every caller who has no credential. */
@@ -11,13 +12,28 @@ export function principalOfUser(user: unknown): Principal | undefined {
   if (!isRecord(user)) return undefined;
   const id = idText(user.sub ?? user.id ?? user.userId);
   if (id === undefined) return undefined;
-  const scopes = user.scopes ?? user.scope;
+  return { id: escapeId(id), ...rights(user.roles ?? user.role, user.scopes ?? user.scope) };
+}
+
+/** Completes a principal that the app has written out. Gives nothing when there is no id. */
+export function principalOfInput({
+  id,
+  roles,
+  scopes,
+  tenant,
+}: PrincipalInput): Principal | undefined {
+  const [text, tenantText] = [idText(id), idText(tenant)];
+  if (text === undefined) return undefined;
   return {
-    // An app's id that looks like another kind of credential's is escaped, so that none collide.
-    id: RESERVED.test(id) ? `user:${id}` : id,
-    roles: namesIn(user.roles ?? user.role),
-    scopes: namesIn(typeof scopes === 'string' ? scopes.split(' ') : scopes),
+    id: text,
+    ...rights(roles, scopes),
+    ...(tenantText !== undefined && { tenant: tenantText }),
   };
+}
+
+/** Escapes an app's id that looks like another kind of credential's, so that none collide. */
+export function escapeId(id: string): string {
+  return RESERVED.test(id) ? `user:${id}` : id;
 }
 
 /** An id as text, or nothing for a value that cannot be one. */
@@ -37,6 +53,13 @@ export function freeze(principal: Principal): Principal {
   Object.freeze(principal.roles);
   Object.freeze(principal.scopes);
   return Object.freeze(principal);
+}
+
+function rights(roles: unknown, scopes: unknown): Pick<Principal, 'roles' | 'scopes'> {
+  return {
+    roles: namesIn(roles),
+    scopes: namesIn(typeof scopes === 'string' ? scopes.split(' ') : scopes),
+  };
 }
 
 // A role is often an entity, such as { id: 1, name: 'admin' }.

@@ -1,22 +1,34 @@
+import type { ParentLink } from '../../lib/engine/index.js';
 import { newId } from '../../lib/values/id.js';
 import type { Attempt, AuditOutcome } from '../audit/index.js';
 import { type Caller, provenance } from '../auth/caller.js';
 import type { CatalogTool } from '../catalog/catalog-tool.js';
 import type { Invocation } from './invocation.js';
+import { Refusal } from './refusal.js';
 import { sensitiveIn } from './sensitive.js';
 
 /** The way back to the client while its call runs. The protocol provides it. */
 export interface ClientChannel {
+  readonly wantsProgress: boolean;
   progress(progress: number, total?: number, message?: string): void;
 }
 
 /** A request to call a tool. */
 export interface CallRequest {
+  /** A run may call tools that are not exposed. The app's own code is trusted, and only validated. */
+  from: 'client' | 'run' | 'app';
   caller: Caller;
   name: string;
   /** As they were sent. */
   arguments: unknown;
   channel?: ClientChannel;
+  signal?: AbortSignal;
+  idempotencyKey?: string;
+  /** The run of which the call is a step. */
+  runId?: string;
+  parent?: ParentLink;
+  /** Awaited just before a tool acts whose call is not safe to repeat. */
+  begin?: () => Promise<void>;
 }
 
 /** One attempt to call a tool, and what has been learnt of it on its way down the pipeline. */
@@ -32,6 +44,8 @@ export class Call {
   runId?: string;
   /** What a 4xx from the app's code means at this point of the pipeline. */
   stage: 'denied' | 'invalid' | 'error' = 'denied';
+  /** Whether the app's guards are what is running. */
+  guarding = false;
   /** Whether the call has a `started` row, and so may have changed something. */
   started = false;
   private readonly at = new Date();
@@ -40,6 +54,13 @@ export class Call {
 
   constructor(readonly request: CallRequest) {
     this.arguments = request.arguments;
+    this.idempotencyKey = request.idempotencyKey;
+    this.runId = request.runId;
+    const { signal } = request;
+    const abort = () =>
+      this.abortController.abort(new Refusal('cancelled', 'The call was cancelled.'));
+    if (signal?.aborted) abort();
+    else signal?.addEventListener('abort', abort, { once: true });
   }
 
   get abortController(): AbortController {

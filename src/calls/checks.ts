@@ -2,6 +2,7 @@ import { Inject, Injectable } from '@nestjs/common';
 import { repair } from '../../lib/schema/index.js';
 import { exceeds } from '../../lib/values/measure.js';
 import { missingAccess } from '../auth/access.js';
+import type { Caller } from '../auth/caller.js';
 import type { CatalogTool } from '../catalog/catalog-tool.js';
 import { argumentNames } from '../catalog/parameters/input-schema.js';
 import { isArgument } from '../catalog/parameters/parameter.js';
@@ -32,8 +33,8 @@ export class Checks {
     );
   }
 
-  access(call: Call, tool: CatalogTool): void {
-    const missing = missingAccess(call.request.caller.principal, tool.info);
+  access({ principal }: Caller, tool: CatalogTool): void {
+    const missing = missingAccess(principal, tool.info);
     if (missing) throw new Refusal('denied', `Not allowed: ${tool.info.name} needs ${missing}.`);
   }
 
@@ -47,7 +48,7 @@ export class Checks {
     this.limits(call);
     const args = structuredClone(value) as Arguments;
     if (!tool.takesKey) return args;
-    call.idempotencyKey = (args.idempotencyKey as string | undefined) || undefined;
+    call.idempotencyKey ??= (args.idempotencyKey as string | undefined) || undefined;
     const isOwn = tool.parameters
       .filter(isArgument)
       .flatMap(argumentNames)
@@ -59,7 +60,10 @@ export class Checks {
   async guards(call: Call, tool: CatalogTool, args: Arguments): Promise<void> {
     call.stage = 'denied';
     call.invocation = await this.invocations.create(tool, args, call.request.caller);
+    if (call.request.from === 'app') return;
+    call.guarding = true;
     await call.invocation.guard();
+    call.guarding = false;
   }
 
   /** Validates, and then asks the module's `authorize` about what the method will get. */
@@ -67,9 +71,24 @@ export class Checks {
     call.stage = 'invalid';
     const args = await call.invocation!.validate();
     call.stage = 'denied';
+    if (call.request.from !== 'app') await this.authorize(call.request.caller, tool, args);
+  }
+
+  /** Whether a caller may still do what was checked earlier. The arguments are not validated again. */
+  async again(caller: Caller, tool: CatalogTool, args: Arguments): Promise<void> {
+    this.access(caller, tool);
+    const invocation = await this.invocations.create(tool, args, caller);
+    await invocation.guard();
+    await this.authorize(caller, tool, await invocation.rebuild());
+  }
+
+  private async authorize(
+    { principal }: Caller,
+    tool: CatalogTool,
+    args: Arguments,
+  ): Promise<void> {
     const { authorize } = this.settings;
-    const answer: unknown =
-      !authorize || (await authorize(call.request.caller.principal, tool.info, args));
+    const answer: unknown = !authorize || (await authorize(principal, tool.info, args));
     if (answer !== true) {
       throw new Refusal(
         'denied',

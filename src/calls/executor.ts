@@ -23,7 +23,8 @@ export class Executor {
       return this.runs.launch(call, gather(tool, invocation.parts()));
 
     call.stage = 'error';
-    const work = () => {
+    const work = async () => {
+      if (!tool.info.readOnly && !tool.info.idempotent) await call.request.begin?.();
       call.checkTime();
       call.stage = 'error';
       return invocation.invoke(contextOf(call));
@@ -31,6 +32,6 @@ export class Executor {
     const intercepted = await invocation.intercepted(work, () =>
       this.checks.validateAndAuthorize(call, tool),
     );
-    return { outcome: 'ok', reply: this.results.reply(tool, intercepted) };
+    return { outcome: 'ok', ...this.results.reply(tool, intercepted) };
   }
 }

@@ -1,4 +1,5 @@
 import { Logger } from '@nestjs/common';
+import { EngineError } from '../../lib/engine/index.js';
 import type { AuditOutcome } from '../audit/index.js';
 import type { Call } from './call.js';
 import { clientError, explainError } from './host/explain-error.js';
@@ -20,14 +21,21 @@ const LEADS: Partial<Record<AuditOutcome, string>> = {
 
 /** How a call ends when something is thrown. Only what the app shows a REST client is shown. */
 export async function failure(call: Call, error: unknown): Promise<Ending> {
-  if (error instanceof Refusal) return ending(error.outcome, error.message);
-  const { invocation } = call;
+  // What a tool throws once it has been aborted is only the echo of that.
+  const cause: unknown = call.request.signal?.aborted ? call.abortController.signal.reason : error;
+  if (cause instanceof Refusal) return { ...ending(cause.outcome, cause.message), ...cause.traits };
+  if (EngineError.is(error)) return { ...ending('error', error.message), status: 409 };
+  const { invocation, guarding: byGuard } = call;
   const shown = invocation
     ? await explainError(error, invocation.enhancers.filters, invocation.scope)
     : clientError(error);
-  if (!shown) return masked(call, error);
+  if (!shown) return { ...masked(call, error), byGuard };
   const outcome = BY_STATUS[shown.status] ?? call.stage;
-  return ending(outcome, (LEADS[outcome] ?? '') + shown.message);
+  return {
+    ...ending(outcome, (LEADS[outcome] ?? '') + shown.message),
+    status: shown.status,
+    byGuard,
+  };
 }
 
 /** Logs an error in full, and tells the caller only where to find it. */

@@ -4,6 +4,7 @@ import { parseDuration } from '../../lib/values/duration.js';
 import { AuditLog } from '../audit/index.js';
 import type { CatalogTool } from '../catalog/catalog-tool.js';
 import { Catalog } from '../catalog/catalog.js';
+import { isBuiltIn } from '../catalog/decorators/built-in.decorator.js';
 import { SETTINGS, type Settings } from '../options/settings.js';
 import { Call, type CallRequest } from './call.js';
 import { Checks } from './checks.js';
@@ -38,7 +39,7 @@ export class Pipeline {
     const { checks } = this;
     checks.limits(call);
     const tool = await this.find(call);
-    checks.access(call, tool);
+    if (call.request.from !== 'app') checks.access(call.request.caller, tool);
     const args = checks.repair(call, tool);
     await checks.guards(call, tool, args);
     await checks.validateAndAuthorize(call, tool);
@@ -50,14 +51,16 @@ export class Pipeline {
   private timeoutOf({ tool }: Call): number {
     const { limits, workflows } = this.settings;
     const timeout = parseDuration(tool?.options.timeout ?? limits.timeout);
-    return tool?.info.kind === 'workflow' ? timeout + workflows.wait : timeout;
+    return tool && (tool.info.kind === 'workflow' || isBuiltIn(tool.target.type))
+      ? timeout + workflows.wait
+      : timeout;
   }
 
   private async find(call: Call): Promise<CatalogTool> {
-    const { name, caller } = call.request;
+    const { name, caller, from } = call.request;
     call.tool = this.catalog.get(name);
     if (!call.tool) call.sensitive = this.catalog.all().flatMap(({ sensitive }) => sensitive);
-    if (call.tool?.info.expose) return call.tool;
+    if (call.tool && (call.tool.info.expose || from !== 'client')) return call.tool;
     if (name === '')
       throw new Refusal('unknown_tool', 'A call needs params.name, the name of a tool.');
     const visible = await this.listing.toolsFor(caller);
@@ -78,6 +81,7 @@ export class Pipeline {
       throw new Refusal(
         'error',
         `The call could not be recorded, so it did not run. Try again. The call id is ${call.id}.`,
+        { transient: true },
       );
     }
   }
@@ -87,7 +91,8 @@ export class Pipeline {
       await this.audit.record(call.attempt(ending.outcome, ending.error));
     } catch (error) {
       // Data does not leave without a row. Work that was done has one, and is reported as done.
-      if (!call.started && !ending.reply.isError) return masked(call, error);
+      if (!call.started && !ending.reply.isError)
+        return { ...masked(call, error), transient: true };
       logError(`Call ${call.id} ended as ${ending.outcome}, which could not be recorded`, error);
     }
     return ending;

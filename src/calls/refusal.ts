@@ -1,5 +1,6 @@
 import type { Problem } from '../../lib/schema/index.js';
 import type { AuditOutcome } from '../audit/index.js';
+import type { Ending } from './run-launcher.js';
 
 /** Ends a call with a message that is meant for the caller. */
 export class Refusal extends Error {
@@ -8,6 +9,7 @@ export class Refusal extends Error {
   constructor(
     readonly outcome: AuditOutcome,
     message: string,
+    readonly traits: Pick<Ending, 'status' | 'transient'> = {},
   ) {
     super(message);
   }

@@ -22,6 +22,11 @@ export function errorReply(message: string): Reply {
   return { content: [text(message)], isError: true };
 }
 
+/** The text of a reply. */
+export function textOf({ content }: Reply): string {
+  return content.flatMap((part) => (part.type === 'text' ? part.text : [])).join('\n');
+}
+
 /** The reply for a result. `promised` is the output schema that the client was told. */
 export function dataReply({ value, notices }: Shaped, promised?: JsonSchema): Reply {
   const body =

@@ -27,11 +27,23 @@ export class Results {
     private readonly enhancers: Enhancers,
   ) {}
 
-  reply(tool: CatalogTool, { result, interceptors }: Intercepted): Reply {
+  reply(tool: CatalogTool, intercepted: Intercepted): { reply: Reply; value: unknown } {
     const { outputSchema } = tool.info;
-    if (!isToolResult(result))
-      return dataReply(this.shape(tool, { result, interceptors }), outputSchema);
-    return contentReply(result.content, this.settings.limits.resultBytes, outputSchema);
+    if (isToolResult(intercepted.result)) {
+      const reply = contentReply(
+        intercepted.result.content,
+        this.settings.limits.resultBytes,
+        outputSchema,
+      );
+      return { reply, value: { content: reply.content } };
+    }
+    const shaped = this.shape(tool, intercepted);
+    return { reply: dataReply(shaped, outputSchema), value: shaped.value };
+  }
+
+  /** What a workflow's caller may see of a step's result. The `type` option is for its output alone. */
+  report(tool: CatalogTool, value: unknown): unknown {
+    return serialize(value, { ...this.optionsFor(tool, []), type: undefined }).value;
   }
 
   /** Serialises a result, and cuts it down to the tool's `output` and to the size limit. */

@@ -11,6 +11,14 @@ export interface Ending {
   reply: Reply;
   outcome: AuditOutcome;
   error?: string;
+  /** The result as data, for a caller that is no client. For a workflow, its run's id. */
+  value?: unknown;
+  /** The status of a 4xx. */
+  status?: number;
+  /** Nothing came of the call because storage was out of reach, so it is safe to repeat. */
+  transient?: boolean;
+  /** One of the app's guards refused it, or crashed. */
+  byGuard?: boolean;
 }
 
 /** Turns a call that has passed every check into a run. The workflows provide it. */

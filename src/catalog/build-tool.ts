@@ -36,13 +36,13 @@ export function buildTool(
   const output = collecting(problems, 'output: ', () => outputOf(options, target));
   problems.push(...nameRule(name, `the name '${name}'`), ...accessProblems(blueprint, settings));
 
-  const { title, description, roles, scopes, readOnly, destructive, idempotent } = options;
+  const { title, roles, scopes, readOnly, destructive, idempotent } = options;
   if (readOnly && destructive) problems.push('it cannot be both readOnly and destructive.');
   const info: ToolInfo = {
     name,
     kind,
     title,
-    description,
+    description: describe(options),
     roles,
     scopes,
     readOnly,
@@ -73,6 +73,17 @@ export function collecting<T>(problems: string[], label: string, convert: () => 
     problems.push(...error.problems.map((problem) => label + problem));
     return undefined;
   }
+}
+
+function describe({ description, whenToUse, whenNotToUse, steps }: Blueprint['options']): string {
+  const numbered = Array.isArray(steps) && steps.map((step, index) => `${index + 1}. ${step}`);
+  const paragraphs = [
+    description,
+    whenToUse && `When to use: ${whenToUse}`,
+    whenNotToUse && `When not to use: ${whenNotToUse}`,
+    numbered && ['Steps:', ...numbered].join('\n'),
+  ];
+  return paragraphs.filter(Boolean).join('\n\n');
 }
 
 // An app's access rules sit on its routes, so any other method has none until it is given some.

@@ -32,17 +32,23 @@ export interface ToolOptions {
 
 /** The options of `@Workflow`. */
 export interface WorkflowOptions extends Omit<ToolOptions, 'timeout'> {
+  /** When the model should choose it. Added to the description, like the next two. */
+  whenToUse?: string;
+  whenNotToUse?: string;
+  /** What it does, a few words for each step. */
+  steps?: readonly string[];
   /** A replica takes up runs that started at or below its own version. Default 1. */
   version?: number;
 }
 
-type Typed<Value> = SchemaSource &
+/** A DTO class or a Standard Schema, from which TypeScript can tell the type of a value. */
+export type TypedSchema<Value> = SchemaSource &
   ((new () => Value) | { '~standard': { types?: { output: Value } } });
 
 /** A tool that is registered in code, with `ToolRegistry.register`. */
 export interface ToolDefinition<Args = Record<string, unknown>> extends ToolOptions {
   name: string;
   /** A DTO class or a Standard Schema also gives `handler` the type of its arguments. */
-  input?: Typed<Args> | SchemaSource;
+  input?: TypedSchema<Args> | SchemaSource;
   handler(this: void, args: Args, context: ToolContext): unknown;
 }

@@ -29,7 +29,19 @@ const common = {
 /** The options of each kind of declaration. */
 export const OPTION_RULES = {
   tool: is.shape({ ...common, timeout: timeoutRule }, ['description']),
-  workflow: is.shape({ ...common, version: is.count }, ['description']),
+  workflow: is.shape(
+    {
+      ...common,
+      version: is.must(
+        'a whole number from 1 to 2147483647',
+        (v) => is.count(v, '').length === 0 && Number(v) < 2 ** 31,
+      ),
+      whenToUse: is.text,
+      whenNotToUse: is.text,
+      steps: names,
+    },
+    ['description'],
+  ),
 };
 
 /** The options of `@Arg`. */

@@ -1,4 +1,5 @@
 import type { IncomingHttpHeaders } from 'node:http';
+import type { Principal } from '../../lib/values/principal.js';
 import type { Guard } from './module-options.js';
 
 /** What Express's and Fastify's requests have in common. Annotate a callback with yours for more. */
@@ -26,6 +27,14 @@ export interface ApiKey extends PrincipalInput {
   key: string;
 }
 
+/** What `auth.restore` gives. */
+export interface Restored {
+  /** Becomes `req.user`, from which the principal's roles and scopes are read again. */
+  user?: unknown;
+  /** What the app's guards need, such as a short-lived token. */
+  headers?: Record<string, string>;
+}
+
 // Declared as a method so that a callback may name a narrower request, such as Express's.
 type FromRequest<T> = {
   read(request: HttpRequest): T | null | undefined | Promise<T | null | undefined>;
@@ -48,4 +57,9 @@ export interface AuthOptions {
   globalGuards?: boolean;
   /** Guards that need no arguments. They run for each call and also filter the list of tools. */
   listGuards?: Guard[];
+  /**
+   * Rebuilds a user's request for work that is done after it has ended. Give `null` for someone who
+   * has lost access, which stops their run.
+   */
+  restore?: (principal: Principal) => Restored | null | Promise<Restored | null>;
 }

@@ -1,4 +1,5 @@
 import type { CanActivate, NestInterceptor, Type } from '@nestjs/common';
+import type { EntityManager } from 'typeorm';
 import type { Duration } from '../../lib/values/duration.js';
 import type { Principal } from '../../lib/values/principal.js';
 import type { AuthOptions } from './auth-options.js';
@@ -49,6 +50,8 @@ export interface McpModuleOptions {
 export interface AuditOptions {
   /** Keys to mask at any depth, beside the usual ones such as `password` and `token`. */
   redact?: string[];
+  /** How long rows are kept, or `false` for ever. Default `'90d'`. */
+  retention?: Duration | false;
 }
 
 /** The `workflows` option. */
@@ -61,6 +64,12 @@ export interface WorkflowsOptions {
   lease?: Duration;
   /** How many runs this process executes at once. Default 64. */
   concurrency?: number;
+  /** How long ended runs are kept, or `false` for ever. Default `'30d'`. */
+  retention?: Duration | false;
+  /** When false, this process starts and reads runs, and leaves executing them to others. */
+  worker?: boolean;
+  /** How long steps in flight get to finish when the app closes. Default `'10s'`. */
+  shutdownTimeout?: Duration;
 }
 
 /** The `storage` option. */
@@ -69,6 +78,8 @@ export interface StorageOptions {
   tablePrefix?: string;
   /** When false, the app's own migrations create the tables: see `mcpMigrations`. */
   migrate?: boolean;
+  /** Opens the transaction of `wf.transaction`, in an app that uses a transaction library. */
+  transaction?: <T>(work: (manager: EntityManager) => Promise<T>) => Promise<T>;
 }
 
 /** The `limits` option. */
@@ -77,8 +88,12 @@ export interface LimitsOptions {
   argumentBytes?: number;
   /** How deeply arguments may nest. Default 32. */
   depth?: number;
-  /** The size of a result or a checkpoint as JSON. Default 1 MiB. */
+  /** The size of a result as JSON. Default 1 MiB. */
   resultBytes?: number;
+  /** The size of a step's result, an event's payload or an answer, as stored. Default 1 MiB. */
+  checkpointBytes?: number;
+  /** How many steps one run may have. Default 10,000. */
+  steps?: number;
   /** How long a tool may take. Default `'60s'`. */
   timeout?: Duration;
 }

@@ -6,6 +6,8 @@ const names = is.list(is.text);
 const guards = is.list(is.implementing('canActivate'));
 const id = is.must('text or a number', (v) => Number.isFinite(v) || is.text(v, '').length === 0);
 
+const retention = is.or(false, is.duration(1));
+
 const apiKey = is.shape(
   { key: is.matching(/^\S+$/, 'text without spaces'), id, roles: names, scopes: names, tenant: id },
   ['key', 'id'],
@@ -47,6 +49,7 @@ export const moduleRule = is.shape(
       decorators: is.list(is.callback),
       globalGuards: is.flag,
       listGuards: guards,
+      restore: is.callback,
     }),
     authorize: is.callback,
     allowedOrigins: is.list(is.or('*', origin)),
@@ -54,12 +57,15 @@ export const moduleRule = is.shape(
       allowEmpty: false,
     }),
     interceptors: is.list(is.implementing('intercept')),
-    audit: is.or(false, is.shape({ redact: names })),
+    audit: is.or(false, is.shape({ redact: names, retention })),
     workflows: is.shape({
       prefix: is.matching(/^[\w-]*$/, 'letters, digits, _ and -'),
       wait: is.duration(0, MAX_TIMER_MS),
       lease: is.duration(100, MAX_TIMER_MS),
       concurrency: is.count,
+      retention,
+      worker: is.flag,
+      shutdownTimeout: is.duration(0, 3_600_000),
     }),
     storage: is.shape({
       tablePrefix: is.matching(
@@ -67,11 +73,14 @@ export const moduleRule = is.shape(
         'up to 24 lower-case letters, digits and _',
       ),
       migrate: is.flag,
+      transaction: is.callback,
     }),
     limits: is.shape({
       argumentBytes: is.count,
       depth: is.count,
       resultBytes: is.count,
+      checkpointBytes: is.count,
+      steps: is.count,
       timeout: timeoutRule,
     }),
   },

@@ -60,18 +60,30 @@ function withDefaults(options: Partial<McpModuleOptions>) {
     allowedOrigins: options.allowedOrigins,
     allowedHosts: options.allowedHosts,
     interceptors: options.interceptors ?? [],
-    audit: audit && { redact: audit.redact ?? [], retention: parseDuration('90d') },
+    audit: audit && {
+      redact: audit.redact ?? [],
+      retention: audit.retention !== false && parseDuration(audit.retention ?? '90d'),
+    },
     workflows: {
       prefix: workflows.prefix ?? 'wf_',
       wait: parseDuration(workflows.wait ?? '10s'),
       lease: parseDuration(workflows.lease ?? '15s'),
       concurrency: workflows.concurrency ?? 64,
+      retention: workflows.retention !== false && parseDuration(workflows.retention ?? '30d'),
+      worker: (options.enabled ?? true) && (workflows.worker ?? true),
+      shutdownTimeout: parseDuration(workflows.shutdownTimeout ?? '10s'),
     },
-    storage: { tablePrefix: storage.tablePrefix ?? 'mcp_', migrate: storage.migrate ?? true },
+    storage: {
+      tablePrefix: storage.tablePrefix ?? 'mcp_',
+      migrate: storage.migrate ?? true,
+      transaction: storage.transaction,
+    },
     limits: {
       argumentBytes: limits.argumentBytes ?? MEBIBYTE,
       depth: limits.depth ?? 32,
       resultBytes: limits.resultBytes ?? MEBIBYTE,
+      checkpointBytes: limits.checkpointBytes ?? MEBIBYTE,
+      steps: limits.steps ?? 10_000,
       timeout: parseDuration(limits.timeout ?? '60s'),
     },
   };

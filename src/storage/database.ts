@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { DataSource } from 'typeorm';
 import type { Connections } from './connections/connections.js';
 import { inTransaction, type Isolation } from './connections/in-transaction.js';
@@ -97,6 +98,13 @@ export class Database implements Executor {
     );
   }
 
+  /** A short transaction of the module's own, which is repeated after a deadlock. */
+  async briefly<T>(work: (tx: Executor) => Promise<T>): Promise<T> {
+    // SQLite's driver is synchronous, so in a turn of its own none of the host's statements joins it.
+    if (this.dialect.name === 'sqlite') await nextTurn();
+    return this.despiteDeadlocks(() => this.transaction(work));
+  }
+
   /** Writes one item, together with others of its kind that overlap it. Resolves after the commit. */
   async write<Item, Result>(kind: WriteKind<Item, Result>, item: Item): Promise<Result> {
     let writer = this.writers.get(kind);
@@ -114,13 +122,18 @@ export class Database implements Executor {
         : new PooledConnections(this.dataSource));
   }
 
-  private async alone<T>(send: (executor: Executor) => Promise<T>): Promise<T> {
-    const { dialect } = this;
+  private alone<T>(send: (executor: Executor) => Promise<T>): Promise<T> {
+    return this.despiteDeadlocks(() =>
+      this.connections.use((runner) => send(executorOn(runner, this.dialect))),
+    );
+  }
+
+  private async despiteDeadlocks<T>(work: () => Promise<T>): Promise<T> {
     for (let attempt = 1; ; attempt++) {
       try {
-        return await this.connections.use((runner) => send(executorOn(runner, dialect)));
+        return await work();
       } catch (error) {
-        if (attempt === DEADLOCK_ATTEMPTS || !dialect.isDeadlock(error)) throw error;
+        if (attempt === DEADLOCK_ATTEMPTS || !this.dialect.isDeadlock(error)) throw error;
       }
     }
   }

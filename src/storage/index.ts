@@ -7,3 +7,4 @@ export { mcpMigrations, type McpMigrationsOptions } from './migrations/mcp-migra
 export { sql, type Sql } from './sql.js';
 export type { TableDefinition } from './table-definition.js';
 export { clipText, fitName, ID_LENGTH, NAME_LENGTH } from './text.js';
+export { pruneAudit, pruneRuns } from './prune.js';

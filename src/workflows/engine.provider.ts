@@ -10,12 +10,15 @@ import { SqlRunStore } from '../storage/runs/index.js';
 export const engineProvider: Provider = {
   provide: Engine,
   inject: [SETTINGS, Database],
-  useFactory: ({ workflows, limits, enabled }: Settings, database: Database) =>
-    new Engine(new SqlRunStore(database), {
+  useFactory: ({ workflows, limits, storage }: Settings, database: Database) =>
+    new Engine(new SqlRunStore(database, storage.transaction), {
       lease: workflows.lease,
       concurrency: workflows.concurrency,
-      worker: enabled,
-      valueBytes: 2 * Math.max(limits.argumentBytes, limits.resultBytes),
+      worker: workflows.worker,
+      checkpointBytes: limits.checkpointBytes,
+      maxSteps: limits.steps,
+      // The pipeline has bounded these as JSON, and the stored form may be longer.
+      valueBytes: 4 * Math.max(limits.argumentBytes, limits.resultBytes) + 65_536,
       publicMessage: (error) => clientError(error)?.message,
       log: logError,
     }),

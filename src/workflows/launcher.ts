@@ -1,45 +1,68 @@
-import { Inject, Injectable } from '@nestjs/common';
-import { Engine, EngineError } from '../../lib/engine/index.js';
+import { Injectable } from '@nestjs/common';
+import { Engine, EngineError, hasEnded } from '../../lib/engine/index.js';
 import { serialize } from '../../lib/values/serialize.js';
 import type { Call } from '../calls/call.js';
+import { logError } from '../calls/failure.js';
 import type { Arguments } from '../calls/host/request-view.js';
 import { Refusal } from '../calls/refusal.js';
 import { dataReply } from '../calls/reply.js';
 import type { Ending, RunLauncher } from '../calls/run-launcher.js';
-import { SETTINGS, type Settings } from '../options/settings.js';
 import { toRun } from './run.js';
+import { Runs } from './runs.js';
 
-/** Starts the run of a call, and answers with it once it has ended or `workflows.wait` is over. */
+/** Starts the run of a call. A client's call is answered with the run, once that has settled. */
 @Injectable()
 export class Launcher implements RunLauncher {
   constructor(
-    @Inject(SETTINGS) private readonly settings: Settings,
     private readonly engine: Engine,
+    private readonly runs: Runs,
   ) {}
 
   async launch(call: Call, input: Arguments): Promise<Ending> {
-    call.runId = await this.start(call, input);
-    const run = toRun(
-      await this.engine.settled(call.runId, { timeout: this.settings.workflows.wait }),
-    );
+    const runId = (call.runId = await this.start(call, input));
+    if (call.request.from !== 'client')
+      return { outcome: 'pending', reply: { content: [] }, value: runId };
+    const run = await this.runs.settled(runId, call).then(toRun, (error: unknown) => {
+      // The run has been stored, and a failure here would invite a second one.
+      logError(`Run ${runId} could not be read`, error);
+      return {
+        runId,
+        workflow: call.request.name,
+        status: 'running' as const,
+        error: undefined,
+        steps: [],
+        next: 'Call run_get with this runId later.',
+      };
+    });
     const reply = dataReply(serialize(run));
-    if (run.error)
-      return { outcome: 'error', error: run.error.message, reply: { ...reply, isError: true } };
-    return { outcome: run.status === 'running' ? 'pending' : 'ok', reply };
+    if (run.status === 'failed')
+      return { outcome: 'error', error: run.error?.message, reply: { ...reply, isError: true } };
+    return {
+      outcome: run.status === 'cancelled' ? 'cancelled' : hasEnded(run) ? 'ok' : 'pending',
+      reply,
+    };
   }
 
-  private async start({ request, idempotencyKey }: Call, input: Arguments): Promise<string> {
+  private async start({ id, request, idempotencyKey }: Call, input: Arguments): Promise<string> {
+    const { caller, name: workflow, parent } = request;
     try {
-      const { principal } = request.caller;
-      const { runId } = await this.engine.start({
-        workflow: request.name,
-        input,
-        principal,
-        idempotencyKey,
-      });
-      return runId;
+      return (
+        await this.engine.start({
+          workflow,
+          input,
+          principal: caller.principal,
+          idempotencyKey,
+          parent,
+        })
+      ).runId;
     } catch (error) {
-      throw EngineError.is(error) ? new Refusal('invalid', error.message) : error;
+      if (EngineError.is(error))
+        throw new Refusal('invalid', error.message, {
+          status: error.code === 'idempotency_conflict' ? 409 : 400,
+        });
+      logError(`The run of call ${id} could not be stored`, error);
+      const message = `The run could not be stored. Try again with the same idempotencyKey. The call id is ${id}.`;
+      throw new Refusal('error', message, { transient: true });
     }
   }
 }

@@ -46,6 +46,7 @@ async function callTool(
 ) {
   const name = typeof params?.name === 'string' ? params.name : '';
   const ending = await pipeline.call({
+    from: 'client',
     caller,
     name,
     arguments: params?.arguments,
@@ -59,6 +60,7 @@ async function callTool(
 function channelOf({ _meta, sendNotification }: Extra): ClientChannel {
   const progressToken = _meta?.progressToken;
   return {
+    wantsProgress: progressToken !== undefined,
     progress(progress, total, message) {
       if (progressToken === undefined) return;
       const params = { progressToken, progress, total, message };

@@ -12,7 +12,10 @@ export async function claimRuns(database: Database, request: ClaimRequest): Prom
   const runs = database.table('runs');
   const { name, now, skipLocked } = database.dialect;
   const { token, duration } = request.lease;
-  const lease = sql`token = ${token}, due_at = ${now} + ${duration}`;
+  // A run that still has a token is being taken from an owner that went silent.
+  const lease = sql`
+    takeovers = takeovers + CASE WHEN token IS NULL THEN 0 ELSE 1 END,
+    status = 'running', token = ${token}, due_at = ${now} + ${duration}`;
   const due = sql`
     SELECT id FROM ${runs} WHERE due_at <= ${now} AND version <= ${highestVersion(request)}
     ORDER BY due_at LIMIT ${request.limit} ${skipLocked}`;

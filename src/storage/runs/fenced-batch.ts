@@ -1,5 +1,6 @@
 import type { Fence } from '../../../lib/engine/index.js';
 import type { Database } from '../database.js';
+import type { Executor } from '../executor.js';
 import { sql, type Sql } from '../sql.js';
 
 /** The values that a batch carries: for each column, its type and how to get it from an item. */
@@ -23,26 +24,50 @@ export class FencedBatch<Item extends { fence: Fence }> {
     private readonly items: Item[],
     private readonly columns: Columns<Item> = {},
     private readonly condition: Sql = sql`run.token IS NOT NULL`,
+    private readonly on: Executor = database,
   ) {
     this.runs = sql`${database.table('runs')} AS run`;
   }
 
   /** Inserts a row with `run_id` and the columns for each item, unless its key is there already. */
   async insert(table: string, key: string[]): Promise<boolean[]> {
-    const { database } = this;
-    const names = Object.keys(this.columns);
-    const values = names.map((name) => `batch.new_${name}`);
-    // Without the share lock, a stale owner could write while a takeover is still uncommitted.
-    const matched = await database.execute(sql`
-      INSERT INTO ${database.table(table)} (run_id, ${sql.raw(names.join(', '))})
-      SELECT run.id, ${sql.raw(values.join(', '))} FROM ${this.held(database.dialect.forShare)}
-      ${database.dialect.insertIgnore(key)}`);
-    return this.outcomes(matched);
+    return this.outcomes(await this.insertOr(table, this.database.dialect.insertIgnore(key)));
+  }
+
+  /** The same, but it replaces a row whose `version`, which must be the last column, is no higher. */
+  async upsert(table: string, key: string[], version: string): Promise<boolean[]> {
+    const { dialect } = this.database;
+    const names = Object.keys(this.columns).filter((name) => !key.includes(name));
+    const old = (name: string) => sql`${this.database.table(table)}.${sql.raw(name)}`;
+    if (dialect.name !== 'mysql') {
+      const isNewer = sql`WHERE excluded.${sql.raw(version)} >= ${old(version)}`;
+      return this.outcomes(
+        await this.insertOr(table, sql`${dialect.upsert(key, names)} ${isNewer}`),
+      );
+    }
+    const isNewer = sql`VALUES(${sql.raw(version)}) >= ${old(version)}`;
+    const changes = names.map(
+      (name) => sql`${old(name)} = IF(${isNewer}, VALUES(${sql.raw(name)}), ${old(name)})`,
+    );
+    const matched = await this.insertOr(table, sql`ON DUPLICATE KEY UPDATE ${sql.join(changes)}`);
+    // MySQL counts a replaced row twice, so its count says something only of a lone item.
+    return this.items.length === 1 ? [matched > 0] : this.outcomes(0);
   }
 
   /** Changes each item's run. */
   async update(changes: Sql): Promise<boolean[]> {
-    return this.outcomes(await this.database.execute(this.updateStatement(changes)));
+    return this.outcomes(await this.on.execute(this.updateStatement(changes)));
+  }
+
+  private insertOr(table: string, onConflict: Sql): Promise<number> {
+    const { database } = this;
+    const names = Object.keys(this.columns);
+    const values = names.map((name) => `batch.new_${name}`);
+    // Without the share lock, a stale owner could write while a takeover is still uncommitted.
+    return this.on.execute(sql`
+      INSERT INTO ${database.table(table)} (run_id, ${sql.raw(names.join(', '))})
+      SELECT run.id, ${sql.raw(values.join(', '))} FROM ${this.held(database.dialect.forShare)}
+      ${onConflict}`);
   }
 
   private updateStatement(changes: Sql): Sql {
@@ -100,7 +125,7 @@ export class FencedBatch<Item extends { fence: Fence }> {
   private async outcomes(matched: number): Promise<boolean[]> {
     if (matched === this.items.length) return this.items.map(() => true);
     const ids = this.items.map(({ fence }) => fence.runId);
-    const rows = await this.database.query<{ id: string; token: string }>(sql`
+    const rows = await this.on.query<{ id: string; token: string }>(sql`
       SELECT id, token FROM ${this.runs} WHERE id IN (${sql.join(ids)}) AND ${this.condition}`);
     const tokens = new Map(rows.map(({ id, token }) => [id, token]));
     return this.items.map(({ fence }) => tokens.get(fence.runId) === fence.token);

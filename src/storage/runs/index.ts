@@ -1,1 +1,2 @@
 export { SqlRunStore } from './sql-run-store.js';
+export type { TransactionRunner } from './step-transactions.js';

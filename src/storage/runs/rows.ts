@@ -1,14 +1,16 @@
 import type {
   Checkpoint,
   RunFailure,
+  RunOutline,
   RunRecord,
   RunStatus,
+  StepDetail,
   StepFailure,
 } from '../../../lib/engine/index.js';
 import type { Principal } from '../../../lib/values/principal.js';
 
 /** Some drivers give a `bigint` column as text. */
-type Whole = number | string;
+export type Whole = number | string;
 
 /** A row of the runs table. */
 export interface RunRow {
@@ -18,54 +20,95 @@ export interface RunRow {
   status: RunStatus;
   principal: string;
   start_key: string | null;
+  parent_id: string | null;
+  depth: Whole;
   input: string;
   output: string | null;
   failure: string | null;
+  undo_status: RunRecord['undo'] | null;
+  signals: Whole;
+  cancel_requested: Whole;
+  takeovers: Whole;
   created_at: Whole;
   ended_at: Whole | null;
 }
+
+/** The columns that `toOutline` reads. */
+export const OUTLINE_COLUMNS = `id, workflow, version, status, principal, parent_id, depth, failure,
+  undo_status, signals, cancel_requested, takeovers, created_at, ended_at`;
 
 /** A row of the steps table. */
 export interface StepRow {
   run_id: string;
   name: string;
+  kind: Checkpoint['kind'];
   ordinal: Whole;
   status: Checkpoint['status'];
   attempts: Whole;
-  report: Whole;
-  result: string | null;
+  result?: string | null;
+  report: string | null;
   failure: string | null;
+  detail: string | null;
+  wake_at: Whole | null;
+  answered_at?: Whole | null;
   started_at: Whole;
-  ended_at: Whole;
+  ended_at: Whole | null;
 }
 
-/** The run in a row. */
-export function toRun(row: RunRow): RunRecord {
+/** The run in a row, without its values. */
+export function toOutline(row: RunRow): RunOutline {
   return {
     id: row.id,
     workflow: row.workflow,
     version: Number(row.version),
     principal: JSON.parse(row.principal) as Principal,
     status: row.status,
-    input: row.input,
-    output: row.output ?? undefined,
-    failure: row.failure === null ? undefined : (JSON.parse(row.failure) as RunFailure),
+    failure: parsed<RunFailure>(row.failure),
+    undo: row.undo_status ?? undefined,
+    parentId: row.parent_id ?? undefined,
+    depth: Number(row.depth),
+    cancelRequested: Number(row.cancel_requested) === 1,
+    signals: Number(row.signals),
+    takeovers: Number(row.takeovers),
     createdAt: Number(row.created_at),
-    endedAt: row.ended_at === null ? undefined : Number(row.ended_at),
+    endedAt: whole(row.ended_at),
   };
+}
+
+/** The run in a row. */
+export function toRun(row: RunRow): RunRecord {
+  return { ...toOutline(row), input: row.input, output: row.output ?? undefined };
 }
 
 /** The checkpoint in a row. */
 export function toCheckpoint(row: StepRow): Checkpoint {
   return {
     name: row.name,
+    kind: row.kind,
     ordinal: Number(row.ordinal),
     status: row.status,
     attempts: Number(row.attempts),
-    report: Number(row.report) === 1,
     result: row.result ?? undefined,
-    failure: row.failure === null ? undefined : (JSON.parse(row.failure) as StepFailure),
+    report: row.report ?? undefined,
+    failure: parsed<StepFailure>(row.failure),
+    detail: parsed<StepDetail>(row.detail) ?? {},
+    wakeAt: whole(row.wake_at),
+    answered: row.answered_at == null ? undefined : true,
     startedAt: Number(row.started_at),
-    endedAt: Number(row.ended_at),
+    endedAt: whole(row.ended_at),
   };
+}
+
+/** A step's detail as it is stored: most steps have none. */
+export function detailText(detail: StepDetail): string | undefined {
+  const text = JSON.stringify(detail);
+  return text === '{}' ? undefined : text;
+}
+
+function parsed<T>(text: string | null): T | undefined {
+  return text === null ? undefined : (JSON.parse(text) as T);
+}
+
+function whole(value: Whole | null): number | undefined {
+  return value === null ? undefined : Number(value);
 }

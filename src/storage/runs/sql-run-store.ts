@@ -1,36 +1,44 @@
+import type { EntityManager } from 'typeorm';
 import type {
   Checkpoint,
   ClaimRequest,
   Fence,
   NewRun,
+  RetryPlan,
   RunEnd,
+  RunFailure,
   RunHistory,
+  RunQuery,
   RunRecord,
   RunStore,
+  Wants,
 } from '../../../lib/engine/index.js';
 import type { Database } from '../database.js';
-import { BATCH_ROWS } from '../group-commit.js';
 import { sql, type Sql } from '../sql.js';
 import { claimRuns } from './claim-runs.js';
 import { FencedBatch, live } from './fenced-batch.js';
-import { checkpoints, ends } from './fenced-writes.js';
-import { toCheckpoint, toRun, type RunRow, type StepRow } from './rows.js';
+import { checkpoints, endRuns, ends, parks, rewrites } from './fenced-writes.js';
+import { inChunks } from './in-chunks.js';
+import { listRuns } from './list-runs.js';
+import { readNews } from './read-news.js';
+import { toCheckpoint, toRun, type RunRow, type StepRow, type Whole } from './rows.js';
+import { answerWait, retryRun, sendEvent, signalRun } from './signal-run.js';
 import { starts } from './starts.js';
+import { StepTransactions, type TransactionRunner } from './step-transactions.js';
 
 /** The engine's store, in the host's database. */
 export class SqlRunStore implements RunStore {
-  constructor(private readonly database: Database) {}
+  private readonly transactions: StepTransactions;
+
+  constructor(
+    private readonly database: Database,
+    runner?: TransactionRunner,
+  ) {
+    this.transactions = new StepTransactions(database, runner);
+  }
 
   create(run: NewRun): Promise<RunRecord | undefined> {
     return this.database.write(starts, run);
-  }
-
-  checkpoint(fence: Fence, checkpoint: Checkpoint): Promise<boolean> {
-    return this.database.write(checkpoints, { fence, checkpoint });
-  }
-
-  end(fence: Fence, end: RunEnd): Promise<boolean> {
-    return this.database.write(ends, { fence, end });
   }
 
   async claim(request: ClaimRequest): Promise<RunHistory[]> {
@@ -39,35 +47,124 @@ export class SqlRunStore implements RunStore {
   }
 
   renew(fences: Fence[], duration: number): Promise<boolean[]> {
-    return this.updateLeases(fences, sql`due_at = ${this.database.dialect.now} + ${duration}`);
+    return this.update(fences, sql`due_at = ${this.database.dialect.now} + ${duration}`);
   }
 
-  async release(fences: Fence[]): Promise<void> {
-    await this.updateLeases(fences, sql`token = NULL, due_at = ${this.database.dialect.now}`);
+  async release(fences: Fence[], delay = 0): Promise<void> {
+    await this.update(
+      fences,
+      sql`token = NULL, due_at = ${this.database.dialect.now} + ${Math.ceil(delay)}`,
+    );
+  }
+
+  checkpoint(fence: Fence, checkpoint: Checkpoint, rewrite = false): Promise<boolean> {
+    return this.database.write(rewrite ? rewrites : checkpoints, { fence, checkpoint });
+  }
+
+  transaction(fence: Fence, work: (manager: EntityManager) => Promise<Checkpoint>) {
+    return this.transactions.run(fence, work);
+  }
+
+  wasCommitted(fence: Fence, checkpoint: Checkpoint): Promise<boolean> {
+    return this.transactions.wasCommitted(fence, checkpoint);
+  }
+
+  news(fence: Fence, wants: Wants) {
+    return readNews(this.database, fence, wants);
+  }
+
+  async dropAnswer({ runId, token }: Fence, name: string, value: string): Promise<void> {
+    await this.database.execute(sql`
+      UPDATE ${this.database.table('steps')} SET answer = NULL, answered_at = NULL
+      WHERE run_id = ${runId} AND name = ${name} AND answer = ${value}
+        AND EXISTS (SELECT 1 FROM ${this.runs} WHERE id = ${runId} AND token = ${token})`);
+  }
+
+  async decide(fence: Fence, failure: RunFailure): Promise<boolean> {
+    return (await this.update([fence], sql`failure = ${JSON.stringify(failure)}`))[0]!;
+  }
+
+  async pardon(fence: Fence): Promise<boolean> {
+    return (await this.update([fence], sql`takeovers = 0`))[0]!;
+  }
+
+  park(fence: Fence, signals: number, wakeAt?: number): Promise<boolean> {
+    return this.database.write(parks, { fence, signals, wakeAt });
+  }
+
+  end(fence: Fence, end: RunEnd, parentId?: string): Promise<boolean> {
+    const { database } = this;
+    if (parentId === undefined) return database.write(ends, { fence, end });
+    return database.briefly(async (tx) => {
+      // The parent first: it has the lower id, and every statement locks runs in that order.
+      await signalRun(database, tx, parentId);
+      return (await endRuns(database, [{ fence, end }], tx))[0]!;
+    });
+  }
+
+  send(runId: string, name: string, payload: string, limit: number) {
+    return sendEvent(this.database, runId, name, payload, limit);
+  }
+
+  answer(
+    runId: string,
+    step: Pick<Checkpoint, 'name' | 'ordinal'>,
+    value: string,
+  ): Promise<boolean> {
+    return answerWait(this.database, runId, step, value);
+  }
+
+  cancel(runId: string): Promise<boolean> {
+    return signalRun(this.database, this.database, runId, sql`cancel_requested = 1,`);
+  }
+
+  retry(run: RunRecord, plan: RetryPlan): Promise<boolean> {
+    return retryRun(this.database, run, plan);
   }
 
   async read(runId: string): Promise<RunHistory | undefined> {
     const rows = await this.database.query<RunRow>(
-      sql`SELECT * FROM ${this.database.table('runs')} WHERE id = ${runId}`,
+      sql`SELECT * FROM ${this.runs} WHERE id = ${runId}`,
     );
-    const [history] = await this.withSteps(rows, sql`CASE WHEN report = 1 THEN result END`);
-    return history;
+    return (await this.withSteps(rows, sql`answered_at`))[0];
   }
 
-  private async updateLeases(fences: Fence[], changes: Sql): Promise<boolean[]> {
-    const held: boolean[] = [];
-    for (let start = 0; start < fences.length; start += BATCH_ROWS) {
-      const items = fences.slice(start, start + BATCH_ROWS).map((fence) => ({ fence }));
-      held.push(...(await new FencedBatch(this.database, items, {}, live).update(changes)));
-    }
-    return held;
+  list(query: RunQuery) {
+    return listRuns(this.database, query);
   }
 
-  private async withSteps(runs: RunRow[], result: Sql): Promise<RunHistory[]> {
+  async signals(runIds: string[]): Promise<Map<string, number>> {
+    const rows = await inChunks(runIds, (ids) =>
+      this.database.query<{ id: string; signals: Whole }>(
+        sql`SELECT id, signals FROM ${this.runs} WHERE id IN (${sql.join(ids)})`,
+      ),
+    );
+    return new Map(rows.map(({ id, signals }) => [id, Number(signals)]));
+  }
+
+  async liveChildren(runId: string): Promise<string[]> {
+    const rows = await this.database.query<{ id: string }>(
+      sql`SELECT id FROM ${this.runs} WHERE parent_id = ${runId} AND ended_at IS NULL`,
+    );
+    return rows.map(({ id }) => id);
+  }
+
+  private get runs(): Sql {
+    return this.database.table('runs');
+  }
+
+  private update(fences: Fence[], changes: Sql): Promise<boolean[]> {
+    const items = fences.map((fence) => ({ fence }));
+    return inChunks(items, (chunk) =>
+      new FencedBatch(this.database, chunk, {}, live).update(changes),
+    );
+  }
+
+  private async withSteps(runs: RunRow[], column: Sql): Promise<RunHistory[]> {
     if (runs.length === 0) return [];
     const steps = await this.database.query<StepRow>(sql`
-      SELECT run_id, name, ordinal, status, attempts, report, ${result} AS result, failure,
-        started_at, ended_at
+      SELECT run_id, name, kind, ordinal, status, attempts, report, failure, detail, wake_at,
+        started_at, ended_at, ${column}
       FROM ${this.database.table('steps')}
       WHERE run_id IN (${sql.join(runs.map(({ id }) => id))})`);
     const byRun = new Map(runs.map(({ id }): [string, Checkpoint[]] => [id, []]));

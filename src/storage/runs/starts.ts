@@ -1,6 +1,7 @@
 import type { NewRun, RunRecord } from '../../../lib/engine/index.js';
 import type { Database, WriteKind } from '../database.js';
 import { sql } from '../sql.js';
+import { fitName } from '../text.js';
 import { toRun, type RunRow } from './rows.js';
 
 /** Stores new runs. For one whose key is taken, gives the run that has it. */
@@ -29,7 +30,8 @@ async function insert(database: Database, items: NewRun[]): Promise<void> {
   const rows = sorted.map(
     ({ run, startKey, lease }) => sql`(
       ${run.id}, ${run.workflow}, ${run.version}, ${run.status}, ${JSON.stringify(run.principal)},
-      ${startKey}, ${run.input}, ${run.createdAt}, ${lease?.token},
+      ${fitName(run.principal.id)}, ${run.principal.tenant && fitName(run.principal.tenant)},
+      ${startKey}, ${run.parentId}, ${run.depth}, ${run.input}, 0, 0, 0, ${run.createdAt}, ${lease?.token},
       ${dialect.now} + ${lease?.duration ?? 0})`,
   );
   // A conflict is either a taken key or this very write, repeated.
@@ -37,7 +39,8 @@ async function insert(database: Database, items: NewRun[]): Promise<void> {
     dialect.name === 'mysql' ? dialect.insertIgnore(['id']) : sql`ON CONFLICT DO NOTHING`;
   await database.execute(sql`
     INSERT INTO ${database.table('runs')}
-      (id, workflow, version, status, principal, start_key, input, created_at, token, due_at)
+      (id, workflow, version, status, principal, principal_id, tenant, start_key, parent_id, depth,
+      input, signals, cancel_requested, takeovers, created_at, token, due_at)
     VALUES ${sql.join(rows)} ${onConflict}`);
 }
 

@@ -36,7 +36,7 @@ export function useStorage() {
     await Promise.all(engines.map((engine) => engine.stop({ grace: 0 })));
     engines = [];
     await context.database.close();
-    for (const table of ['runs', 'steps']) {
+    for (const table of ['runs', 'steps', 'events']) {
       await context.database.execute(sql`DELETE FROM ${context.database.table(table)}`);
     }
   });
@@ -56,6 +56,8 @@ export function useStorage() {
       concurrency: 64,
       worker: true,
       valueBytes: 100_000,
+      checkpointBytes: 100_000,
+      maxSteps: 10_000,
       publicMessage: (error: any) => (error?.status < 500 ? error.message : undefined),
       log: (message, error) => logs.push({ message, error }),
       ...options,
@@ -65,7 +67,7 @@ export function useStorage() {
     engines.push(engine);
     const start = async (input?, more?) =>
       (await engine.start({ workflow: 'job', input, principal: clerk, ...more })).runId;
-    const settled = (runId) => engine.settled(runId, { timeout: 20_000 });
+    const settled = (runId) => engine.runs.settled(runId, { timeout: 20_000 });
     const run = async (input?) => settled(await start(input));
     return { engine, database, store, logs, start, settled, run };
   };

@@ -13,7 +13,7 @@ describe('ownership', () => {
       await wf.step('second', () => slow.opened).finally(noticed);
     });
     const runId = await old.start();
-    await until(async () => (await old.engine.get(runId)).steps.length === 2);
+    await until(async () => (await old.engine.runs.get(runId)).steps.length === 2);
     await storage.expireLeases();
     const next = storage.replica(async (wf) => [
       await wf.step('first', () => 'new'),

@@ -14,7 +14,8 @@ describe('a run', () => {
     });
     const snapshot = await run({ count: 2 });
     const times = { startedAt: expect.any(Number), endedAt: expect.any(Number) };
-    expect(snapshot).toStrictEqual({
+    expect(snapshot).toEqual({
+      waits: [],
       runId: snapshot.runId,
       workflow: 'job',
       version: 1,
@@ -23,13 +24,20 @@ describe('a run', () => {
       input: { count: 2 },
       output: { price: 10, by: clerk.id, version: 1, runId: snapshot.runId },
       steps: [
-        { name: 'price', status: 'completed', attempts: 1, ...times },
-        { name: 'label', status: 'completed', attempts: 1, result: { at: new Date(7) }, ...times },
+        { name: 'price', kind: 'step', status: 'completed', attempts: 1, ...times },
+        {
+          name: 'label',
+          kind: 'step',
+          status: 'completed',
+          attempts: 1,
+          result: { at: new Date(7) },
+          ...times,
+        },
       ],
       createdAt: expect.any(Number),
       endedAt: expect.any(Number),
     });
-    expect(await engine.get(snapshot.runId)).toEqual(snapshot);
+    expect(await engine.runs.get(snapshot.runId)).toEqual(snapshot);
   });
 
   it('costs one statement per step, one to start and one to end', async () => {
@@ -90,7 +98,7 @@ describe('a run', () => {
   it.each([
     ['duplicate_step', /'a' is used twice/, (wf) => wf.step('a', () => 2).catch(() => {})],
     ['invalid_step', /1 to 200 characters/, (wf) => wf.step('', () => 1)],
-    ['invalid_step', /needs a function/, (wf) => wf.step('b', Promise.resolve())],
+    ['invalid_step', /must be a function/, (wf) => wf.step('b', Promise.resolve())],
     ['invalid_step', /no option 'retries'/, (wf) => wf.step('b', () => 1, { retries: 2 })],
     ['invalid_value', /step 'b'.*limit/, (wf) => wf.step('b', () => 'x'.repeat(100_001))],
     ['invalid_value', /workflow's result.*limit/, () => 'x'.repeat(100_001)],
@@ -116,7 +124,7 @@ describe('a run', () => {
       ]),
     );
     const runId = await start();
-    await until(async () => (await engine.get(runId)).steps[0]?.status === 'failed');
+    await until(async () => (await engine.runs.get(runId)).steps[0]?.status === 'failed');
     slow.open();
     const { steps, error } = await settled(runId);
     expect(steps.map(({ name, status }) => `${name} ${status}`)).toEqual([
@@ -131,9 +139,9 @@ describe('a run', () => {
     const { start, engine } = storage.replica((wf) => wf.step('slow', forever));
     const runId = await start();
     const running = { status: 'running', steps: [{ name: 'slow', status: 'running' }] };
-    expect(await engine.settled(runId, { timeout: 5 })).toMatchObject(running);
+    expect(await engine.runs.settled(runId, { timeout: 5 })).toMatchObject(running);
     const caller = new AbortController();
-    const waiting = engine.settled(runId, { timeout: 1e12, signal: caller.signal });
+    const waiting = engine.runs.settled(runId, { timeout: 1e12, signal: caller.signal });
     caller.abort();
     expect(await waiting).toMatchObject(running);
   });
@@ -142,7 +150,7 @@ describe('a run', () => {
     'is not found by other text (%#)',
     async (runId) => {
       const { engine, settled } = storage.replica(forever);
-      expect(await engine.get(runId)).toBeUndefined();
+      expect(await engine.runs.get(runId)).toBeUndefined();
       await expect(settled(runId)).rejects.toMatchObject({ code: 'unknown_run' });
     },
   );

@@ -15,6 +15,10 @@ const record = (more = {}) => ({
   principal: clerk,
   status: 'running',
   input: '1',
+  depth: 0,
+  cancelRequested: false,
+  signals: 0,
+  takeovers: 0,
   createdAt: Date.now(),
   ...more,
 });
@@ -23,8 +27,9 @@ const step = (name, more = {}) => ({
   ordinal: 1,
   status: 'completed',
   attempts: 1,
-  report: true,
-  result: '1',
+  kind: 'step',
+  report: '1',
+  detail: {},
   startedAt: 1_800_000_000_001,
   endedAt: 1_800_000_000_002,
   ...more,
@@ -143,7 +148,7 @@ describe('SqlRunStore', () => {
     const fence = await leased();
     const names = ['a', 'A', 'á', `'); DROP TABLE x; -- ? $1 \\ "`, '😀', 'NULL', '{a,b}'];
     const steps = names.map((name, n) =>
-      step(name, { ordinal: n, result: JSON.stringify(name.repeat(n === 4 ? 100_000 : 1)) }),
+      step(name, { ordinal: n, report: JSON.stringify(name.repeat(n === 4 ? 100_000 : 1)) }),
     );
     await Promise.all(steps.map((checkpoint) => storage.store.checkpoint(fence, checkpoint)));
     expect((await storage.store.read(fence.runId)).checkpoints).toEqual(steps);

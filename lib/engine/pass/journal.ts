@@ -1,0 +1,92 @@
+import type { Lease } from '../lease.js';
+import type { Checkpoint } from '../records.js';
+import { Sequencer } from './sequencer.js';
+
+/** A checkpoint that has no place in the run's order yet. */
+export type Entry = Omit<Checkpoint, 'ordinal'>;
+
+/** A checkpoint's place in the order. It holds back all later ones until it is used or given up. */
+export interface Ticket {
+  checkpoint: Checkpoint;
+  /** Notes the commit, and has `deliver` called in its turn. */
+  committed(deliver: (checkpoint: Checkpoint) => void): void;
+  giveUp(): void;
+}
+
+/** One run's checkpoints. Whether replayed or new, they reach the workflow in one order. */
+export class Journal {
+  private readonly recorded: Map<string, Checkpoint>;
+  private readonly sequencer = new Sequencer();
+  private lastOrdinal: number;
+
+  constructor(
+    checkpoints: Checkpoint[],
+    private readonly lease: Lease,
+    private readonly onCommit: (checkpoint: Checkpoint) => void,
+  ) {
+    this.recorded = new Map(checkpoints.map((checkpoint) => [checkpoint.name, checkpoint]));
+    this.lastOrdinal = checkpoints.at(-1)?.ordinal ?? 0;
+  }
+
+  /** Those that have been committed, in order. */
+  get checkpoints(): Checkpoint[] {
+    return [...this.recorded.values()].sort((a, b) => a.ordinal - b.ordinal);
+  }
+
+  get(name: string): Checkpoint | undefined {
+    return this.recorded.get(name);
+  }
+
+  /** Delivers a recorded checkpoint in its turn. */
+  replay(checkpoint: Checkpoint, deliver: (checkpoint: Checkpoint) => void): void {
+    this.sequencer.reserve(checkpoint.ordinal)(() => deliver(checkpoint));
+  }
+
+  /** Commits a step's outcome, and delivers it once all earlier ones have been committed too. */
+  async record(entry: Entry, deliver: (checkpoint: Checkpoint) => void): Promise<void> {
+    const ticket = this.ticket(entry);
+    if (await this.write(ticket.checkpoint)) ticket.committed(deliver);
+  }
+
+  /** Commits the state of a step that has not finished. False when the lease is lost. */
+  async note(entry: Entry): Promise<boolean> {
+    const checkpoint = { ...entry, ordinal: ++this.lastOrdinal };
+    const written = await this.write(checkpoint);
+    if (written) this.keep(checkpoint);
+    return written;
+  }
+
+  /** For an outcome that the caller commits itself. */
+  ticket(entry: Entry): Ticket {
+    const checkpoint = { ...entry, ordinal: ++this.lastOrdinal };
+    const fill = this.sequencer.reserve(checkpoint.ordinal);
+    return {
+      checkpoint,
+      committed: (deliver) => {
+        this.keep(checkpoint);
+        fill(() => deliver(checkpoint));
+      },
+      giveUp: () => fill(() => {}),
+    };
+  }
+
+  /** Does something that is not recorded, once all that has been so far is delivered. */
+  defer(action: () => void): void {
+    this.sequencer.reserve(this.lastOrdinal)(action);
+  }
+
+  /** Delivers nothing more. */
+  close(): void {
+    this.sequencer.stop();
+  }
+
+  private write(checkpoint: Checkpoint): Promise<boolean> {
+    const rewrite = this.recorded.has(checkpoint.name);
+    return this.lease.write((store, fence) => store.checkpoint(fence, checkpoint, rewrite));
+  }
+
+  private keep(checkpoint: Checkpoint): void {
+    this.recorded.set(checkpoint.name, checkpoint);
+    this.onCommit(checkpoint);
+  }
+}

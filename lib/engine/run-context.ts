@@ -1,0 +1,72 @@
+import type { Duration } from '../values/duration.js';
+import type { Principal } from '../values/principal.js';
+import type { Presenter } from './options.js';
+import type { EventOptions, StepContext, StepOptions } from './step-options.js';
+
+/** What the host's own steps get beside `StepContext`. */
+export interface HostStepContext extends StepContext {
+  /** Records that a step which must not be repeated is about to act. Throws if it may not. */
+  readonly begin: () => Promise<void>;
+}
+
+/** A question that a run waits to have answered. */
+export interface Ask {
+  kind: 'input' | 'approval';
+  /** JSON for whoever answers. It is asked for once, with an id that no other question has. */
+  question(id: string): Record<string, unknown>;
+  timeout?: Duration;
+  /** Gives the step's result, or the reason to ask again. What it throws fails the step. */
+  accept(answer: unknown): Promise<{ value: unknown } | { refused: string }>;
+}
+
+/** What ties a child to the step of its parent. */
+export interface ParentLink {
+  runId: string;
+  depth: number;
+  /** The same whenever this step starts its child, so that there is only one. */
+  key: string;
+}
+
+/** What a workflow's definition is given. The host builds the workflow's own context from it. */
+export interface RunContext {
+  readonly runId: string;
+  readonly principal: Principal;
+  readonly version: number;
+
+  step(
+    this: void,
+    name: string,
+    fn: (step: StepContext) => unknown,
+    options?: StepOptions,
+  ): Promise<unknown>;
+  /** A step of the host's, whose result it has bounded and which calls `begin` if it needs to. */
+  hostStep(
+    name: string,
+    fn: (step: HostStepContext) => unknown,
+    options?: StepOptions,
+  ): Promise<unknown>;
+  transaction(
+    this: void,
+    name: string,
+    fn: (manager: unknown, step: StepContext) => unknown,
+    options?: StepOptions,
+  ): Promise<unknown>;
+  sleep(this: void, name: string, duration: Duration): Promise<unknown>;
+  event(this: void, name: string, options?: EventOptions): Promise<unknown>;
+  ask(name: string, ask: Ask): Promise<unknown>;
+  /** `start` starts the child and gives its id. `read` turns its output into the step's result. */
+  child(
+    name: string,
+    child: { start(parent: ParentLink): Promise<string>; read(output: unknown): unknown },
+    options?: StepOptions,
+  ): Promise<unknown>;
+
+  /** Replaces the engine's presenter for this pass. */
+  present(presenter: Presenter): void;
+  /** Fails the run. The method may still replay its finished steps, so that they can be undone. */
+  stop(error: unknown): void;
+  /** Gives the run up for a while, with nothing recorded. It never settles. */
+  postpone(): Promise<never>;
+  /** Says that the method has returned, so that a wait that it left open no longer parks the run. */
+  returned(this: void): void;
+}

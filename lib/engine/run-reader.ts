@@ -1,0 +1,103 @@
+import { EngineError } from './engine-error.js';
+import { hasEnded, type RunHistory } from './records.js';
+import { type RunSnapshot, toSnapshot } from './snapshot.js';
+import type { RunStore } from './store.js';
+import type { Watchers } from './watchers.js';
+import type { Worker } from './worker.js';
+
+const RUN_ID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
+const FIRST_POLL_MS = 25;
+const LAST_POLL_MS = 500;
+
+/** How long to follow a run, and who hears of it meanwhile. */
+export interface FollowOptions {
+  timeout?: number;
+  signal?: AbortSignal;
+  /** Called with the run as it stands, again and again. Its steps may not have changed. */
+  onSnapshot?: (snapshot: RunSnapshot) => void;
+}
+
+/** Whether any text is the id of a run in form. */
+export function isRunId(text: unknown): text is string {
+  return typeof text === 'string' && RUN_ID.test(text);
+}
+
+/** Reads runs, and waits for them: without polling while they execute in this process. */
+export class RunReader {
+  private closed = false;
+
+  constructor(
+    private readonly store: RunStore,
+    private readonly worker: Worker,
+    private readonly watchers: Watchers,
+  ) {}
+
+  /** The run as the store has it, or `undefined` for any text that is not a run's id. */
+  async get(runId: string): Promise<RunSnapshot | undefined> {
+    const history = isRunId(runId) ? await this.store.read(runId) : undefined;
+    const inFlight =
+      history?.run.status === 'running' ? this.worker.find(runId)?.attempts : undefined;
+    return history && toSnapshot(history, inFlight);
+  }
+
+  /** The run's records. Throws if there is none. */
+  async history(runId: string): Promise<RunHistory> {
+    return (isRunId(runId) && (await this.store.read(runId))) || unknownRun();
+  }
+
+  /** The run once it has ended or must wait, or as it stands at the timeout, the signal or shutdown. */
+  settled(runId: string, options: FollowOptions): Promise<RunSnapshot> {
+    return this.follow(runId, options, (snapshot) => this.isSettled(snapshot));
+  }
+
+  /** The same, but through its waits. */
+  ended(runId: string, options: FollowOptions): Promise<RunSnapshot> {
+    return this.follow(runId, options, hasEnded);
+  }
+
+  /** Answers everyone who is waiting. */
+  close(): void {
+    this.closed = true;
+    this.watchers.notifyAll();
+  }
+
+  private async follow(
+    runId: string,
+    { timeout = Infinity, signal, onSnapshot }: FollowOptions,
+    isDone: (snapshot: RunSnapshot) => boolean | Promise<boolean>,
+  ): Promise<RunSnapshot> {
+    const deadline = performance.now() + timeout;
+    const left = () => (signal?.aborted || this.closed ? 0 : deadline - performance.now());
+    for (let poll = FIRST_POLL_MS; ; poll = Math.min(poll * 2, LAST_POLL_MS)) {
+      const local = this.worker.find(runId);
+      if (!local || onSnapshot || left() <= 0) {
+        const snapshot = local?.snapshot() ?? (await this.get(runId)) ?? unknownRun();
+        onSnapshot?.(snapshot);
+        if (left() <= 0 || (!local && (await isDone(snapshot)))) return snapshot;
+      }
+      const wait = this.worker.find(runId) ? left() : Math.min(poll, left());
+      const ended = await this.watchers.next(runId, wait, {
+        signal,
+        steps: onSnapshot !== undefined,
+      });
+      if (!ended) continue;
+      const snapshot = ended.snapshot();
+      onSnapshot?.(snapshot);
+      return snapshot;
+    }
+  }
+
+  // A run that waits for a child goes on as soon as the child has, unless the child must wait too.
+  private async isSettled(snapshot: RunSnapshot): Promise<boolean> {
+    if (snapshot.status !== 'waiting') return hasEnded(snapshot);
+    for (const { childId } of snapshot.waits) {
+      const child = childId === undefined ? undefined : await this.get(childId);
+      if (child && (hasEnded(child) || !(await this.isSettled(child)))) return false;
+    }
+    return snapshot.waits.length > 0;
+  }
+}
+
+function unknownRun(): never {
+  throw new EngineError('unknown_run', 'There is no run with this id.');
+}

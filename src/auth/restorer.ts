@@ -1,0 +1,40 @@
+import { Inject, Injectable } from '@nestjs/common';
+import type { Principal } from '../../lib/values/principal.js';
+import { SETTINGS, type Settings } from '../options/settings.js';
+import { Authenticator } from './authenticator.js';
+import { type Caller, laterCaller } from './caller.js';
+import { ANONYMOUS, freeze } from './principal.js';
+
+/** Rebuilds a caller from the four fields that were stored of it. */
+@Injectable()
+export class Restorer {
+  constructor(
+    @Inject(SETTINGS) private readonly settings: Settings,
+    private readonly authenticator: Authenticator,
+  ) {}
+
+  /** The caller with the roles that they have now, or `null` if they have lost access. */
+  async restore(stored: Principal): Promise<Caller | null> {
+    const { restore, anonymous } = this.settings.auth;
+    const principal = freeze(stored);
+    // The app does not know this module's own principals, and would take them for users who are gone.
+    if (principal.id === ANONYMOUS) return anonymous ? laterCaller(principal) : null;
+    if (principal.id.startsWith('key:')) return this.ofKey(principal);
+    if (!restore) return laterCaller(principal);
+
+    const restored = await restore(principal);
+    if (!restored) return null;
+    const { request } = laterCaller(principal, restored);
+    const now = restored.user === undefined ? principal : await this.authenticator.appUser(request);
+    if (now?.id !== principal.id || (now.tenant ?? principal.tenant) !== principal.tenant)
+      return null;
+    return { principal: freeze({ ...principal, roles: now.roles, scopes: now.scopes }), request };
+  }
+
+  private ofKey(stored: Principal): Caller | null {
+    const key = this.authenticator.apiKeys
+      .byId(stored.id)
+      .find(({ tenant = stored.tenant }) => tenant === stored.tenant);
+    return key ? laterCaller(freeze({ ...stored, roles: key.roles, scopes: key.scopes })) : null;
+  }
+}

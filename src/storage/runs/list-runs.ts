@@ -1,0 +1,22 @@
+import type { RunOutline, RunQuery } from '../../../lib/engine/index.js';
+import type { Database } from '../database.js';
+import { sql } from '../sql.js';
+import { fitName } from '../text.js';
+import { OUTLINE_COLUMNS, type RunRow, toOutline } from './rows.js';
+
+/** One page of runs. Ids begin with their time, so the highest is the newest. */
+export async function listRuns(database: Database, query: RunQuery): Promise<RunOutline[]> {
+  const { workflow, status, principalId, tenant, before, limit } = query;
+  const equal = Object.entries({ workflow, status, principal_id: principalId, tenant })
+    .filter(([, value]) => value !== undefined)
+    .map(([column, value]) =>
+      value === null
+        ? sql`${sql.raw(column)} IS NULL`
+        : sql`${sql.raw(column)} = ${fitName(value!)}`,
+    );
+  const conditions = [sql`1 = 1`, ...equal, ...(before === undefined ? [] : [sql`id < ${before}`])];
+  const rows = await database.query<RunRow>(sql`
+    SELECT ${sql.raw(OUTLINE_COLUMNS)} FROM ${database.table('runs')}
+    WHERE ${sql.join(conditions, ' AND ')} ORDER BY id DESC LIMIT ${limit}`);
+  return rows.map(toOutline);
+}

@@ -1,0 +1,53 @@
+import type { RunContext, StepOptions } from '../../lib/engine/index.js';
+import type { Shaped } from '../calls/reply.js';
+import { inputAsk } from './questions.js';
+import type { RunCaller } from './run-caller.js';
+import type { StepCalls } from './step-calls.js';
+import type { InputOptions, WorkflowContext } from './workflow-context.js';
+
+/** A workflow's context for one pass. Its members can be destructured. */
+export function createContext(
+  run: RunContext,
+  caller: RunCaller,
+  calls: StepCalls,
+): WorkflowContext {
+  const { runId, version, step, transaction, sleep, event } = run;
+
+  // The caller is restored each time, since a token that was minted for it may be short-lived.
+  const child = (name: string, workflow: string, input?: object, options?: StepOptions) =>
+    run.child(
+      name,
+      {
+        start: async (parent) => calls.startChild(await caller.refresh(), workflow, input, parent),
+        read: (output) => (output as Shaped).value,
+      },
+      options,
+    );
+  const call = (name: string, tool: string, args?: object, options?: StepOptions) =>
+    calls.isWorkflow(tool)
+      ? child(name, tool, args, options)
+      : run.hostStep(
+          name,
+          async (context) => calls.call(await caller.refresh(), tool, args, runId, context),
+          options,
+        );
+  const input = (name: string, options: InputOptions<unknown>) =>
+    run.ask(name, inputAsk(name, options));
+
+  const context = {
+    runId,
+    version,
+    step,
+    transaction,
+    sleep,
+    event,
+    child,
+    call,
+    input,
+    get principal() {
+      return caller.current.principal;
+    },
+  };
+  // The engine knows only that results are data. Their types are the workflow's to state.
+  return context as WorkflowContext;
+}

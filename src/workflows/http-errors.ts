@@ -1,0 +1,31 @@
+import {
+  BadRequestException,
+  ConflictException,
+  ForbiddenException,
+  type HttpException,
+  InternalServerErrorException,
+  NotFoundException,
+} from '@nestjs/common';
+import { EngineError } from '../../lib/engine/index.js';
+import { textOf } from '../calls/reply.js';
+import type { Ending } from '../calls/run-launcher.js';
+
+/** Rethrows an error of the engine's as the exception that a controller would want. */
+export function rethrowForApp(error: unknown): never {
+  if (!EngineError.is(error)) throw error;
+  if (error.code === 'unknown_run') throw new NotFoundException(error.message);
+  throw error.code === 'invalid_value'
+    ? new BadRequestException(error.message)
+    : new ConflictException(error.message);
+}
+
+/** The same for a call that the pipeline has refused. */
+export function exceptionFor({ outcome, status, reply }: Ending): HttpException {
+  const message = textOf(reply);
+  if (status === 409) return new ConflictException(message);
+  if (outcome === 'unknown_tool') return new NotFoundException(message);
+  if (outcome === 'denied') return new ForbiddenException(message);
+  return outcome === 'error' || outcome === 'timeout'
+    ? new InternalServerErrorException(message)
+    : new BadRequestException(message);
+}

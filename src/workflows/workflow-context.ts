@@ -1,0 +1,100 @@
+import type { EntityManager } from 'typeorm';
+import type { EventOptions, StepContext, StepOptions } from '../../lib/engine/index.js';
+import type { TypedSchema } from '../catalog/tool-options.js';
+import type { SchemaSource } from '../../lib/schema/index.js';
+import type { Serialized } from '../../lib/values/checkpoint.js';
+import type { Duration } from '../../lib/values/duration.js';
+import type { Principal } from '../../lib/values/principal.js';
+
+/** What a step gives: plain data, or `undefined` when it is optional and has failed. */
+export type StepResult<T, Optional> = Promise<
+  Serialized<Awaited<T>> | (true extends Optional ? undefined : never)
+>;
+
+type Options<T, Optional, Without extends keyof StepOptions = never> = Omit<
+  StepOptions<T>,
+  Without | 'optional'
+> & { optional?: Optional };
+
+/** The options of `wf.input`. */
+export interface InputOptions<T> {
+  /** What to ask. */
+  message: string;
+  /** What the answer must fit. Without one, any JSON will do. */
+  schema?: TypedSchema<T> | SchemaSource;
+  /** After this long the wait throws `WaitTimeoutError`. */
+  timeout?: Duration;
+}
+
+/**
+ * What `@McpContext()` gives a workflow, to make its work durable.
+ *
+ * A run is resumed by calling its method again from the top, with each finished step giving its
+ * recorded result. So whatever has an effect or can vary (a query, a request, the time, a random
+ * number) belongs inside a step, and the method awaits nothing but these methods.
+ *
+ * The `name` that each takes finds its checkpoint, so using one twice in a run fails the run.
+ */
+export interface WorkflowContext {
+  readonly runId: string;
+  /** Who started the run, with the roles that `auth.restore` last gave. */
+  readonly principal: Principal;
+  /** The version that the workflow had when this run started. */
+  readonly version: number;
+
+  /**
+   * Runs `fn` at least once, and records its outcome once, before the workflow goes on.
+   *
+   * The result comes back as plain data, and a failure as a plain `Error` with the original's
+   * `name`, `message`, `code` and `status`: the same on the first pass as on replay.
+   *
+   * @example
+   * const label = await wf.step('label', ({ idempotencyKey }) => carrier.buy(dto, idempotencyKey), {
+   *   retry: { attempts: 5 },
+   *   undo: (bought) => carrier.void(bought.id),
+   * });
+   */
+  step<T, Optional extends boolean = false>(
+    name: string,
+    fn: (step: StepContext) => T,
+    options?: Options<T, Optional>,
+  ): StepResult<T, Optional>;
+
+  /** Commits what `fn` writes through `manager` together with the checkpoint: exactly once. */
+  transaction<T, Optional extends boolean = false>(
+    name: string,
+    fn: (manager: EntityManager, step: StepContext) => T,
+    options?: Options<T, Optional, 'atMostOnce'>,
+  ): StepResult<T, Optional>;
+
+  /**
+   * Calls a tool as the run's principal, with every check that a client's call has, and gives its
+   * result as JSON data. A tool that is neither `readOnly` nor `idempotent` is called at most once.
+   */
+  call<T = unknown>(
+    name: string,
+    tool: string,
+    args?: object,
+    options?: Omit<StepOptions<T>, 'atMostOnce'>,
+  ): Promise<T>;
+
+  /** Runs another workflow as the run's principal, and gives its output. It is cancelled with this run. */
+  child<T = unknown>(
+    name: string,
+    workflow: string,
+    input?: object,
+    options?: Omit<StepOptions<T>, 'atMostOnce' | 'retry'>,
+  ): Promise<T>;
+
+  /** A durable timer. */
+  sleep(name: string, duration: Duration): Promise<void>;
+
+  /** Waits for an event from `WorkflowsService.send`. One that was sent earlier is kept for it. */
+  event<Payload = unknown, Name extends string = string>(
+    name: string,
+    options?: EventOptions<Name>,
+  ): Promise<{ event: Name; payload: Payload }>;
+
+  /** Asks the run's caller, who answers with the tool `run_respond`. */
+  input<T = unknown>(name: string, options: InputOptions<T>): Promise<Serialized<T>>;
+}

@@ -1,0 +1,121 @@
+import { BadRequestException, Injectable, NotFoundException } from '@nestjs/common';
+import { Observable } from 'rxjs';
+import { Engine } from '../../lib/engine/index.js';
+import { type Duration, parseDuration } from '../../lib/values/duration.js';
+import { laterCaller } from '../auth/caller.js';
+import { principalOfInput } from '../auth/principal.js';
+import { Pipeline } from '../calls/pipeline.js';
+import { Catalog } from '../catalog/catalog.js';
+import type { PrincipalInput } from '../options/auth-options.js';
+import { asArguments } from './as-arguments.js';
+import { exceptionFor, rethrowForApp } from './http-errors.js';
+import { type Run, type RunEvent, type RunPage, toRun } from './run.js';
+import { type RunFilter, Runs } from './runs.js';
+import { onStepChange } from './step-changes.js';
+
+/** The options of `WorkflowsService.start`. */
+export interface StartOptions {
+  /** Whose run it is. Its steps call tools with these roles and scopes. */
+  principal: PrincipalInput;
+  /** A repeat with the same key, principal and input gives the first run. */
+  idempotencyKey?: string;
+}
+
+/**
+ * Starts, follows and steers runs from the app's own code. It checks no roles and no ownership, so
+ * guard whatever route exposes it. Its faults are Nest's HTTP exceptions.
+ *
+ * @example
+ * ```ts
+ * @Post('carrier')
+ * onParcel(@Body() { runId, parcel }: ParcelDto) {
+ *   return this.workflows.send(runId, 'parcel', parcel);
+ * }
+ * ```
+ */
+@Injectable()
+export class WorkflowsService {
+  /** @internal */
+  constructor(
+    private readonly engine: Engine,
+    private readonly runs: Runs,
+    private readonly catalog: Catalog,
+    private readonly pipeline: Pipeline,
+  ) {}
+
+  /** Validates the input, stores the run and gives it without waiting. The prefix may be left out. */
+  async start(workflow: string, input: object | undefined, options: StartOptions): Promise<Run> {
+    const principal = options?.principal && principalOfInput(options.principal);
+    if (!principal) throw new BadRequestException('A run needs a principal with an id.');
+    const name = this.runs.toolName(workflow);
+    if (this.catalog.get(name)?.info.kind !== 'workflow')
+      throw new NotFoundException(`There is no workflow named '${workflow}'.`);
+    const { idempotencyKey } = options;
+    const ending = await this.pipeline.call({
+      from: 'app',
+      caller: laterCaller(principal),
+      name,
+      arguments: asArguments(input),
+      idempotencyKey,
+    });
+    if (ending.outcome !== 'pending') throw exceptionFor(ending);
+    return this.current(ending.value as string);
+  }
+
+  /** The run, or nothing if there is none. */
+  async get(runId: string): Promise<Run | undefined> {
+    const snapshot = await this.engine.runs.get(runId);
+    return snapshot && toRun(snapshot);
+  }
+
+  /** One page of runs, newest first. */
+  list(filter: RunFilter = {}): Promise<RunPage> {
+    return this.runs.list(filter).catch(rethrowForApp);
+  }
+
+  /** The run once it has ended, or as it stands at the timeout, the signal or shutdown. */
+  async wait(
+    runId: string,
+    { timeout, signal }: { timeout?: Duration; signal?: AbortSignal } = {},
+  ): Promise<Run> {
+    const limit = timeout === undefined ? undefined : parseDuration(timeout, 'timeout');
+    return this.engine.runs.ended(runId, { timeout: limit, signal }).then(toRun, rethrowForApp);
+  }
+
+  /** Each step as it stands, and then each change, on any replica. It completes when the run ends. */
+  watch(runId: string): Observable<RunEvent> {
+    return new Observable((subscriber) => {
+      const controller = new AbortController();
+      const onSnapshot = onStepChange((step) => subscriber.next({ runId, step }));
+      this.engine.runs
+        .ended(runId, { signal: controller.signal, onSnapshot })
+        .catch(rethrowForApp)
+        .then(
+          () => subscriber.complete(),
+          (error: unknown) => subscriber.error(error),
+        );
+      return () => controller.abort();
+    });
+  }
+
+  /** Gives a run an event for `wf.event`. It is kept if the run is not waiting for it yet. */
+  send(runId: string, event: string, payload?: unknown): Promise<void> {
+    return this.engine.signals.send(runId, event, payload).catch(rethrowForApp);
+  }
+
+  /** Has a run abort its steps and undo those that have finished. It does not wait for that. */
+  async cancel(runId: string): Promise<Run> {
+    await this.engine.signals.cancel(runId).catch(rethrowForApp);
+    return this.current(runId);
+  }
+
+  /** Has a failed run go on from the step that failed, even one whose outcome is unknown. */
+  async retry(runId: string): Promise<Run> {
+    await this.engine.signals.retry(runId).catch(rethrowForApp);
+    return this.current(runId);
+  }
+
+  private current(runId: string): Promise<Run> {
+    return this.wait(runId, { timeout: 0 });
+  }
+}
