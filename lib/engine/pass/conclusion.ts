@@ -79,7 +79,9 @@ export class Conclusion {
       options: kind === 'child' ? {} : { retry, timeout },
       check() {},
       perform: (slot) =>
-        callFunction(slot, async (step) => void (await undo(value as never, step))),
+        callFunction(slot, async (step) => {
+          await undo(value as never, step);
+        }),
     });
     // The step counts as activity while it has something to do, and this does not.
     this.pass.activity.leave();
