@@ -2,6 +2,7 @@ import { showAuditTrail } from './scenes/audit-trail.js';
 import { callTool } from './scenes/call-tool.js';
 import { listTools } from './scenes/list-tools.js';
 import { beRefused } from './scenes/refusal.js';
+import { returnOrder } from './scenes/return-order.js';
 import { surviveCrash } from './scenes/survive-crash.js';
 import { Shop } from './shop.js';
 
@@ -11,6 +12,7 @@ const SCENES: [title: string, play: (shop: Shop) => Promise<void>][] = [
   ['It calls one', callTool],
   ['It is refused what a clerk may not do', beRefused],
   ['It starts a workflow, and the app is killed in the middle', surviveCrash],
+  ["It takes a return, which waits for the carrier's webhook", returnOrder],
   ['A manager reads the audit trail', showAuditTrail],
 ];
 

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
-import { randomBytes } from 'node:crypto';
+import { createHmac, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -13,7 +13,7 @@ import { until } from './narration.js';
 
 const MAIN = fileURLToPath(new URL('../src/main.js', import.meta.url));
 
-/** The sample app in a process of its own, in a temporary folder, with a secret made for it. */
+/** The sample app in a process of its own, in a temporary folder, with secrets made for it. */
 export class Shop {
   /** What the latest process has printed. */
   log = '';
@@ -21,6 +21,7 @@ export class Shop {
   private agents: Agent[] = [];
   private stop?: () => Promise<unknown>;
   private readonly secret = randomBytes(32).toString('hex');
+  private readonly carrierSecret = randomBytes(32).toString('hex');
   private readonly folder = mkdtempSync(join(tmpdir(), 'shop-demo-'));
 
   async start(settings: Record<string, string> = {}): Promise<void> {
@@ -29,6 +30,7 @@ export class Shop {
       NODE_ENV: 'production',
       PORT: '0',
       JWT_SECRET: this.secret,
+      CARRIER_SECRET: this.carrierSecret,
       WORKFLOW_LEASE: '3s',
       WORKFLOW_WAIT: '1s',
       CARRIER_DELAY_MS: '200',
@@ -72,6 +74,18 @@ export class Shop {
     const response = await fetch(this.url + path, { headers });
     assert.ok(response.ok, `GET ${path} gave ${response.status}.`);
     return (await response.json()) as T;
+  }
+
+  /** Posts a signed message to the carrier's webhook, and gives the status. */
+  async postAsCarrier(message: object, secret = this.carrierSecret): Promise<number> {
+    const body = JSON.stringify(message);
+    const headers = {
+      'Content-Type': 'application/json',
+      'X-Carrier-Signature': createHmac('sha256', secret).update(body).digest('hex'),
+    };
+    const response = await fetch(`${this.url}/webhooks/carrier`, { method: 'POST', headers, body });
+    await response.body?.cancel();
+    return response.status;
   }
 
   private token(role: Role): string {

@@ -1,8 +1,10 @@
 import { ClassSerializerInterceptor, Module, ValidationPipe } from '@nestjs/common';
 import { APP_INTERCEPTOR, APP_PIPE } from '@nestjs/core';
+import { JwtService } from '@nestjs/jwt';
 import { McpModule } from 'nest-durable-mcp';
 import { AuditController } from './audit/audit.controller.js';
 import { AuthModule } from './auth/auth.module.js';
+import { restoreUser } from './auth/restore-user.js';
 import { CustomersModule } from './customers/customers.module.js';
 import { DatabaseModule } from './database/database.module.js';
 import { FulfilmentModule } from './fulfilment/fulfilment.module.js';
@@ -20,12 +22,17 @@ import { ReturnsModule } from './returns/returns.module.js';
     OrdersModule,
     ReturnsModule,
     FulfilmentModule,
-    McpModule.forRoot({
-      name: 'shop',
-      workflows: {
-        lease: process.env.WORKFLOW_LEASE ?? '15s',
-        wait: process.env.WORKFLOW_WAIT ?? '10s',
-      },
+    McpModule.forRootAsync({
+      imports: [AuthModule],
+      inject: [JwtService],
+      useFactory: (jwt: JwtService) => ({
+        name: 'shop',
+        auth: { restore: (principal) => restoreUser(jwt, principal) },
+        workflows: {
+          lease: process.env.WORKFLOW_LEASE ?? '15s',
+          wait: process.env.WORKFLOW_WAIT ?? '10s',
+        },
+      }),
     }),
   ],
   controllers: [AuditController],

@@ -24,6 +24,7 @@ export async function showAuditTrail(shop: Shop): Promise<void> {
   const has = (tool: string, outcome: string) =>
     rows.some((row) => row.tool === tool && row.outcome === outcome);
   assert.ok(has('customers_find_one', 'ok'), 'The call is not recorded.');
+  assert.ok(has('returns_open', 'ok'), "The workflow's call is not recorded.");
   assert.ok(has('products_restock', 'denied'), 'The refusal is not recorded.');
   assert.ok(
     rows.some((row) => row.outcome === 'unauthenticated'),

@@ -11,6 +11,10 @@ export async function beRefused(shop: Shop): Promise<void> {
   say(`products_restock is stopped by the app's own roles guard: ${reason}`);
   assert.deepEqual(await stock(), before, 'The refused tool ran.');
 
+  const missing = await clerk.refusal('orders_find_one', { id: 99_999_999_999 });
+  assert.match(missing, /There is no order/);
+  say(`orders_find_one passes on the route's 404: ${missing}`);
+
   await assert.rejects(shop.connect(), { code: 401 });
   say('A client with no token gets 401.');
 }

@@ -1,14 +1,9 @@
 import assert from 'node:assert/strict';
+import type { Run } from 'nest-durable-mcp';
 import type { Agent } from '../agent.js';
 import { say, table, until } from '../narration.js';
+import { describeRun, historyOf, runOnceIt } from '../runs.js';
 import type { Shop } from '../shop.js';
-
-interface Run {
-  runId: string;
-  status: string;
-  output?: unknown;
-  steps: { name: string; status: string }[];
-}
 
 /** A run outlives its process, and no finished step runs again. */
 export async function surviveCrash(shop: Shop): Promise<void> {
@@ -22,11 +17,8 @@ export async function surviveCrash(shop: Shop): Promise<void> {
   await shop.start();
 
   const clerk = await shop.connect('clerk');
-  const run = await until('the run to end', async () => {
-    const latest = await clerk.call<Run>('run_get', { runId });
-    return latest.status !== 'running' && latest;
-  });
-  say(`run_get: ${describe(run)}`);
+  const run = await runOnceIt('ends', clerk, runId);
+  say(`run_get: ${describeRun(run)}`);
   assert.equal(run.status, 'completed');
   say(`Its output: ${JSON.stringify(run.output)}`);
   await showHistory(shop, orderId);
@@ -41,7 +33,7 @@ async function startFulfilment(shop: Shop, clerk: Agent) {
     (await historyOf(shop, orderId)).some(({ kind }) => kind === 'pickup_requested'),
   );
   const run = await clerk.call<Run>('run_get', { runId });
-  say(`run_get: ${describe(run)}`);
+  say(`run_get: ${describeRun(run)}`);
   assert.equal(run.status, 'running');
   return { orderId, runId };
 }
@@ -56,12 +48,4 @@ async function showHistory(shop: Shop, orderId: number): Promise<void> {
   );
   assert.equal(history[2]?.detail, history[3]?.detail, 'The idempotency key changed.');
   say('No finished step ran twice. The interrupted one ran again with the same idempotency key.');
-}
-
-function historyOf(shop: Shop, orderId: number) {
-  return shop.get<{ kind: string; detail: string }[]>(`/orders/${orderId}/history`);
-}
-
-function describe({ status, steps }: Run): string {
-  return `${status} (${steps.map((step) => `${step.name} ${step.status}`).join(', ')})`;
 }

@@ -24,5 +24,6 @@ import { signingKey } from './signing-key.js';
     { provide: APP_GUARD, useClass: JwtGuard },
     { provide: APP_GUARD, useClass: RolesGuard },
   ],
+  exports: [JwtModule],
 })
 export class AuthModule {}

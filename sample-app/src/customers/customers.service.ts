@@ -1,6 +1,7 @@
 import { ConflictException, Injectable, NotFoundException } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
 import { Repository } from 'typeorm';
+import { isRowId } from '../database/row-id.js';
 import { Customer } from './customer.entity.js';
 import type { CreateCustomerDto } from './customers.dto.js';
 import { hashPassword, matchesHash } from './password.js';
@@ -15,7 +16,7 @@ export class CustomersService {
   }
 
   async findOne(id: number): Promise<Customer> {
-    const customer = await this.customers.findOneBy({ id });
+    const customer = isRowId(id) && (await this.customers.findOneBy({ id }));
     if (!customer) throw new NotFoundException(`There is no customer ${id}.`);
     return customer;
   }

@@ -1,8 +1,8 @@
 import { ConflictException, Injectable } from '@nestjs/common';
 import { Arg, McpContext, Workflow, type WorkflowContext } from 'nest-durable-mcp';
 import { OrdersService } from '../orders/orders.service.js';
+import { PartnersService } from '../partners/partners.service.js';
 import { ProductsService } from '../products/products.service.js';
-import { PartnersService } from './partners.service.js';
 
 /** Takes an order from placed to shipped. */
 @Injectable()

@@ -1,8 +1,9 @@
 import { ConflictException, Injectable, NotFoundException } from '@nestjs/common';
 import { InjectRepository } from '@nestjs/typeorm';
 import { Arg, Tool } from 'nest-durable-mcp';
-import { LessThanOrEqual, Repository } from 'typeorm';
+import { LessThanOrEqual, Repository, type EntityManager } from 'typeorm';
 import { CustomersService } from '../customers/customers.service.js';
+import { isRowId } from '../database/row-id.js';
 import { ProductsService } from '../products/products.service.js';
 import { Order, OrderEvent, type OrderStatus } from './order.entity.js';
 import { RefundDto, type CreateOrderDto } from './orders.dto.js';
@@ -22,7 +23,7 @@ export class OrdersService {
   }
 
   async findOne(id: number): Promise<Order> {
-    const order = await this.orders.findOneBy({ id });
+    const order = isRowId(id) && (await this.orders.findOneBy({ id }));
     if (!order) throw new NotFoundException(`There is no order ${id}.`);
     return order;
   }
@@ -55,6 +56,25 @@ export class OrdersService {
       throw new ConflictException(`That is more than is left to refund on order ${id}.`);
     await this.record(id, 'refunded', `${dto.amountCents} cents: ${dto.reason}`);
     return this.findOne(id);
+  }
+
+  /** Refunds what is left of an order in the caller's transaction, and gives the amount. */
+  async refundRest(manager: EntityManager, id: number, reason: string): Promise<number> {
+    // SQLite has no row locks, and only one writer.
+    const locks = manager.dataSource.options.type !== 'better-sqlite3';
+    const { totalCents, refundedCents } = await manager.findOneOrFail(Order, {
+      where: { id },
+      loadEagerRelations: false,
+      lock: locks ? { mode: 'pessimistic_write' } : undefined,
+    });
+    const cents = totalCents - refundedCents;
+    await manager.update(Order, { id }, { refundedCents: totalCents });
+    await manager.insert(OrderEvent, {
+      orderId: id,
+      kind: 'refunded',
+      detail: `${cents} cents: ${reason}`,
+    });
+    return cents;
   }
 
   async setStatus(id: number, status: OrderStatus): Promise<void> {

@@ -1,8 +1,15 @@
-import { IsEnum, IsInt, Min } from 'class-validator';
+import { IsEnum, IsInt, IsString, Length, Min } from 'class-validator';
 import { ReturnReason } from './return.entity.js';
 
 /** A new return. */
 export class ReturnDto {
   @IsInt() @Min(1) orderId!: number;
   @IsEnum(ReturnReason) reason!: ReturnReason;
+}
+
+/** The carrier's word that a returned parcel has arrived. */
+export class ParcelDto {
+  /** What the shop gave when it bought the label: the id of the return's run. */
+  @IsString() @Length(1, 100) reference!: string;
+  @IsString() @Length(1, 100) label!: string;
 }

@@ -29,4 +29,11 @@ export class ReturnsService {
     await this.orders.record(orderId, 'return_opened', reason);
     return this.returns.findOneByOrFail({ orderId });
   }
+
+  /** Safe to repeat. The order can then be returned afresh. */
+  async withdraw(orderId: number): Promise<void> {
+    const { affected } = await this.returns.delete({ orderId });
+    if (affected)
+      await this.orders.record(orderId, 'return_withdrawn', 'The return did not finish');
+  }
 }

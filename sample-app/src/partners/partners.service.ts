@@ -27,6 +27,17 @@ export class PartnersService {
     return tracking;
   }
 
+  /** The carrier quotes `ourReference` to the shop's webhook when the parcel arrives. */
+  async buyLabel(orderId: number, ourReference: string, idempotencyKey: string) {
+    const id = reference('LBL', idempotencyKey);
+    await this.orders.record(orderId, 'label_bought', `${id} for ${ourReference}`);
+    return { id, url: `https://carrier.example/labels/${id}` };
+  }
+
+  async voidLabel(orderId: number, id: string): Promise<void> {
+    await this.orders.record(orderId, 'label_voided', id);
+  }
+
   async email(orderId: number, to: string, text: string): Promise<void> {
     await this.orders.record(orderId, 'notified', `${to}: ${text}`);
   }

@@ -1,0 +1,24 @@
+import type { Run } from 'nest-durable-mcp';
+import type { Agent } from './agent.js';
+import { until } from './narration.js';
+import type { Shop } from './shop.js';
+
+const NOT_YET = { stops: ['running'], ends: ['running', 'waiting'] };
+
+/** Polls `run_get`, and gives the run once it has ended, or once it has stopped to wait. */
+export function runOnceIt(what: 'stops' | 'ends', agent: Agent, runId: string): Promise<Run> {
+  return until(`the moment when the run ${what}`, async () => {
+    const run = await agent.call<Run>('run_get', { runId });
+    return !NOT_YET[what].includes(run.status) && run;
+  });
+}
+
+/** A run and its steps in one line. */
+export function describeRun({ status, steps }: Run): string {
+  return `${status} (${steps.map((step) => `${step.name} ${step.status}`).join(', ')})`;
+}
+
+/** What has been done to an order, by its runs and otherwise. */
+export function historyOf(shop: Shop, orderId: number) {
+  return shop.get<{ kind: string; detail: string }[]>(`/orders/${orderId}/history`);
+}

@@ -1,0 +1,57 @@
+import { Injectable } from '@nestjs/common';
+import { McpContext, Workflow, type WorkflowContext } from 'nest-durable-mcp';
+import { OrdersService } from '../orders/orders.service.js';
+import { PartnersService } from '../partners/partners.service.js';
+import { ReturnDto } from './returns.dto.js';
+import { ReturnsService } from './returns.service.js';
+
+/** Takes a return from label to refund. */
+@Injectable()
+export class ReturnOrderWorkflow {
+  constructor(
+    private readonly returns: ReturnsService,
+    private readonly orders: OrdersService,
+    private readonly partners: PartnersService,
+  ) {}
+
+  @Workflow({
+    name: 'return_order',
+    description: 'Take a return from label to refund',
+    whenToUse: 'A customer wants to send a shipped order back',
+    whenNotToUse: 'The customer keeps the goods',
+    steps: ['Open the return', 'Buy a label', 'Wait for the parcel', 'Refund', 'Tell the customer'],
+    roles: ['clerk', 'manager'],
+  })
+  async returnOrder(dto: ReturnDto, @McpContext() wf: WorkflowContext) {
+    const { orderId, reason } = dto;
+    // The shop's guards check this call as the person who started the run: see auth.restore.
+    await wf.call(
+      'open',
+      'returns_open',
+      { orderId, reason },
+      {
+        undo: () => this.returns.withdraw(orderId),
+      },
+    );
+    const label = await wf.step(
+      'label',
+      ({ idempotencyKey }) => this.partners.buyLabel(orderId, wf.runId, idempotencyKey),
+      {
+        retry: { attempts: 5 },
+        undo: (bought) => this.partners.voidLabel(orderId, bought.id),
+        report: true,
+      },
+    );
+    await wf.event('parcel', { timeout: '14d' });
+    const refundedCents = await wf.transaction('refund', (manager) =>
+      this.orders.refundRest(manager, orderId, `Returned: ${reason}`),
+    );
+    await wf.step('email', () => this.confirm(orderId, refundedCents), { optional: true });
+    return { label: label.url, refundedCents };
+  }
+
+  private async confirm(orderId: number, cents: number): Promise<void> {
+    const { customer } = await this.orders.findOne(orderId);
+    await this.partners.email(orderId, customer.email, `We have refunded ${cents} cents`);
+  }
+}
