@@ -294,7 +294,7 @@ describe('undo, cancel and retry', () => {
     const run = await host.finish((wf) =>
       Promise.all([
         wf.step('slow', () => slow.opened, { undo: () => void log.push('undo') }),
-        wf.step('pay', decline).finally(() => setImmediate(slow.open)),
+        wf.step('pay', decline).finally(() => setImmediate(() => slow.open())),
       ]),
     );
     expect([run.undo, log]).toEqual(['complete', ['undo']]);
@@ -462,7 +462,7 @@ describe('transactions', () => {
     let calls = 0;
     const undo = () => host.dataSource.query("DELETE FROM ledger WHERE entry = 'undone'");
     const { runId } = await host.finish(async (wf) => {
-      await wf.transaction('credit', async (m) => void (await book(m, 'undone')), { undo });
+      await wf.transaction('credit', (manager) => book(manager, 'undone').then(() => 1), { undo });
       await wf.step('pay', () => ++calls < 2 && decline());
     });
     expect(await booked(host, 'undone')).toBe(0);

@@ -304,7 +304,7 @@ describe('call', () => {
   });
 
   it('never reports a finished tool as failed for the size of its result', async () => {
-    const run = await host.finish(async (wf) => void (await wf.call('dump', 'stock_dump', {})));
+    const run = await host.finish((wf) => wf.call('dump', 'stock_dump', {}).then(() => 1));
     expect([run.error, run.status]).toEqual([undefined, 'completed']);
   });
 
