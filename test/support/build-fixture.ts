@@ -1,8 +1,12 @@
 import { execFile, fork } from 'node:child_process';
+import { readFileSync, statSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 
-const root = fileURLToPath(new URL('../..', import.meta.url));
+// The soak runs this file from among the built fixtures.
+const root = fileURLToPath(new URL('../..', import.meta.url.replace('/.cache/fixtures/', '/')));
+const fixtures = join(root, '.cache/fixtures');
 const node = (...args) => promisify(execFile)(process.execPath, args, { cwd: root });
 
 /** Long enough for `buildFixture` when the package has to be built too. */
@@ -14,7 +18,20 @@ export const BUILD_TIMEOUT = 180_000;
  */
 export async function buildFixture(entry) {
   await node('scripts/build.js', '--no-check');
-  return (await node('scripts/build-fixture.js', entry)).stdout.trim();
+  const built = join(fixtures, entry.replace(/\.ts$/, '.js'));
+  if (!isFresh(built)) await node('scripts/build-fixture.js', entry);
+  return built;
+}
+
+/** Whether a built file and those it imports are newer than their sources. */
+function isFresh(built, seen = new Set()) {
+  if (seen.has(built)) return true;
+  seen.add(built);
+  const source = join(root, relative(fixtures, built)).replace(/\.js$/, '.ts');
+  const changedAt = (file) => statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? NaN;
+  if (!(changedAt(built) > changedAt(source))) return false;
+  const imports = readFileSync(built, 'utf8').matchAll(/['"](\.\.?\/[^'"]+\.js)['"]/g);
+  return [...imports].every(([, path = '']) => isFresh(join(dirname(built), path), seen));
 }
 
 /**

@@ -1,0 +1,71 @@
+import { once } from 'node:events';
+import { connect, createServer, type Socket } from 'node:net';
+
+/** A loopback TCP proxy to the test's database, which can cut the connections that pass through. */
+export async function startProxy(databaseUrl) {
+  const target = new URL(databaseUrl);
+  const port = Number(target.port || (target.protocol.startsWith('postgres') ? 5432 : 3306));
+  const sockets = new Set<Socket>();
+  let isDown = false;
+  let trap;
+
+  const server = createServer({ noDelay: true }, (client) => {
+    if (isDown) return void client.destroy();
+    const upstream = connect({ host: target.hostname, port, noDelay: true });
+    const sever = () => [client, upstream].forEach((socket) => socket.destroy());
+    for (const socket of [client, upstream]) {
+      sockets.add(socket);
+      socket.on('error', sever).on('close', () => (sockets.delete(socket), sever()));
+    }
+    let loseReply = false;
+    client.on('data', (bytes) => {
+      const sprung = trap?.watch(client, bytes);
+      if (sprung === 'request') return sever();
+      loseReply ||= sprung === 'reply';
+      upstream.write(bytes);
+    });
+    upstream.on('data', (bytes) => (loseReply ? sever() : client.write(bytes)));
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+
+  const cut = () => sockets.forEach((socket) => socket.destroy());
+  const host = `127.0.0.1:${(server.address() as any).port}`;
+  return {
+    url: Object.assign(new URL(databaseUrl), { host }).href,
+    cut,
+
+    /** Cuts every connection, and refuses new ones until `up`. */
+    down() {
+      isDown = true;
+      cut();
+    },
+
+    up() {
+      isDown = false;
+    },
+
+    /**
+     * Cuts the first connection to send `texts` in this order, so that either the last `'request'`
+     * or its `'reply'` is lost. Gives a function that tells whether this has happened.
+     */
+    cutAt(texts, lost: 'request' | 'reply') {
+      const seen = new Map();
+      let isSprung = false;
+      const watch = (client, bytes) => {
+        let count = seen.get(client) ?? 0;
+        if (bytes.includes(texts[count])) seen.set(client, ++count);
+        if (count < texts.length) return undefined;
+        trap = undefined;
+        isSprung = true;
+        return lost;
+      };
+      trap = { watch };
+      return () => isSprung;
+    },
+
+    async close() {
+      cut();
+      await once(server.close(), 'close');
+    },
+  };
+}
