@@ -1,4 +1,10 @@
-import { type Checkpoint, type RunHistory, undoName } from './records.js';
+import {
+  type Checkpoint,
+  isFinished,
+  type RunFailure,
+  type RunHistory,
+  undoName,
+} from './records.js';
 import type { RetryPlan } from './store.js';
 
 /**
@@ -13,8 +19,8 @@ export function planRetry({ run, checkpoints }: RunHistory): RetryPlan {
   const steps = checkpoints.filter(({ kind }) => kind !== 'undo');
   const isUndone = ({ name }: Checkpoint) => undos.has(undoName(name));
   const firstUndone = steps.find(isUndone)?.ordinal ?? Infinity;
-  const last = steps.findLast(({ status }) => status === 'completed' || status === 'failed');
-  const culprit = steps.find(({ name }) => name === run.failure?.step) ?? last;
+  const culprit = culpritOf(run.failure, checkpoints);
+  const toldOf = run.failure?.code === 'outcome_unknown' ? culprit : undefined;
   const from = Math.min(firstUndone, culprit?.ordinal ?? Infinity);
 
   const reset = steps.flatMap((step) => {
@@ -23,7 +29,7 @@ export function planRetry({ run, checkpoints }: RunHistory): RetryPlan {
     // What was approved has been undone, or an unknown part of it done.
     const isStale = kind === 'approval' && ordinal > firstUndone;
     // Only a person may decide to repeat a step that may have acted, and only the one they were told of.
-    const isUnknown = step.failure?.shown.code === 'outcome_unknown' && step !== culprit;
+    const isUnknown = step.failure?.shown.code === 'outcome_unknown' && step !== toldOf;
     if (step.failure?.shown.code === 'rejected') return [];
     const hasFailed = status === 'failed' && ordinal >= from && !isUnknown;
     if (!(isUndone(step) || isStale || hasFailed || status === 'withdrawn')) return [];
@@ -35,4 +41,13 @@ export function planRetry({ run, checkpoints }: RunHistory): RetryPlan {
     };
   });
   return { reset };
+}
+
+/** The step that a run's failure names, or else the last that had finished. */
+export function culpritOf(
+  failure: RunFailure | undefined,
+  checkpoints: Checkpoint[],
+): Checkpoint | undefined {
+  const steps = checkpoints.filter(({ kind }) => kind !== 'undo');
+  return steps.find(({ name }) => name === failure?.step) ?? steps.findLast(isFinished);
 }

@@ -57,7 +57,7 @@ export interface RunContext {
   /** `start` starts the child and gives its id. `read` turns its output into the step's result. */
   child(
     name: string,
-    child: { start(parent: ParentLink): Promise<string>; read(output: unknown): unknown },
+    child: { start(parent: ParentLink): Promise<string>; read: (output: unknown) => unknown },
     options?: StepOptions,
   ): Promise<unknown>;
 
@@ -65,8 +65,8 @@ export interface RunContext {
   present(presenter: Presenter): void;
   /** Fails the run. The method may still replay its finished steps, so that they can be undone. */
   stop(error: unknown): void;
-  /** Gives the run up for a while, with nothing recorded. It never settles. */
-  postpone(): Promise<never>;
+  /** Gives the run up for a while, with nothing recorded. It resolves only if the run is to be undone. */
+  postpone(): Promise<void>;
   /** Says that the method has returned, so that a wait that it left open no longer parks the run. */
   returned(this: void): void;
 }

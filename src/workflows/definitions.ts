@@ -62,7 +62,9 @@ export class Definitions {
   private async execute(tool: CatalogTool, run: RunContext, input: Arguments): Promise<Shaped> {
     const caller = new RunCaller(run, tool.info, this.restorer);
     // A run whose caller has lost access is stopped, but is still replayed so that it can be undone.
-    await caller.refresh().catch((error: EngineError) => error.traits.postponed && run.postpone());
+    await caller
+      .refresh()
+      .catch((error: EngineError) => (error.traits.postponed ? run.postpone() : undefined));
     const invocation = await this.invocations.create(tool, input, caller.current);
     const { enhancers, scope } = invocation;
     run.present({

@@ -80,7 +80,7 @@ export class StepCalls {
       retryable,
       status,
       postponed: transient,
-      uncertain: outcome === 'timeout',
+      uncertain: outcome === 'timeout' || outcome === 'cancelled',
     });
   }
 }

@@ -74,16 +74,28 @@ export interface WorkflowContext {
   call<T = unknown>(
     name: string,
     tool: string,
+    args: object,
+    options: Options<T, true, 'atMostOnce'> & { optional: true },
+  ): Promise<T | undefined>;
+  call<T = unknown>(
+    name: string,
+    tool: string,
     args?: object,
-    options?: Omit<StepOptions<T>, 'atMostOnce'>,
+    options?: Options<T, false, 'atMostOnce'>,
   ): Promise<T>;
 
   /** Runs another workflow as the run's principal, and gives its output. It is cancelled with this run. */
   child<T = unknown>(
     name: string,
     workflow: string,
+    input: object,
+    options: Options<T, true, 'atMostOnce' | 'retry'> & { optional: true },
+  ): Promise<T | undefined>;
+  child<T = unknown>(
+    name: string,
+    workflow: string,
     input?: object,
-    options?: Omit<StepOptions<T>, 'atMostOnce' | 'retry'>,
+    options?: Options<T, false, 'atMostOnce' | 'retry'>,
   ): Promise<T>;
 
   /** A durable timer. */

@@ -25,8 +25,9 @@ export async function awaitChild(slot: Slot, child: Child): Promise<void> {
     await pass.lease.read(() => pass.cancelRun(childId).then(() => true));
     throw waitTimeout(slot.name);
   }
+  if (ended.undo === 'incomplete') detail.undoable = detail.uncertain = true;
   if (ended.failure) throw new EngineError(ended.failure.code, ended.failure.message);
-  await slot.finish(slot.completion(child.read(decodeValue(ended.output!)), Infinity));
+  await slot.finish(slot.completion(await child.read(decodeValue(ended.output!)), Infinity));
 }
 
 async function start(slot: Slot, child: Child): Promise<string> {

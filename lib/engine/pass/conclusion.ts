@@ -1,5 +1,7 @@
 import { decodeValue } from '../../values/checkpoint.js';
-import { type Checkpoint, type RunEnd, undoName } from '../records.js';
+import { type Checkpoint, type RunEnd, type RunFailure, undoName } from '../records.js';
+import { culpritOf } from '../retry-plan.js';
+import { cancelChildren, collectChildren } from './children.js';
 import type { Pass } from './pass.js';
 import { callFunction } from './step-kinds.js';
 import type { Steps } from './steps.js';
@@ -7,12 +9,16 @@ import type { Steps } from './steps.js';
 /** How a run's method ended, or what ended it. */
 export type Outcome = Omit<RunEnd, 'endedAt' | 'undo'>;
 
-/** What is left to do once a run's outcome is settled. Its promises never settle if the pass exits. */
+/** What is left to do once a run's outcome is settled. */
 export class Conclusion {
+  private isDecided: boolean;
+
   constructor(
     private readonly pass: Pass,
     private readonly steps: Steps,
-  ) {}
+  ) {
+    this.isDecided = pass.run.failure !== undefined;
+  }
 
   /** Stops what the run has left open, undoes it if it did not complete, and gives its end. */
   async reach(outcome: Outcome): Promise<RunEnd> {
@@ -21,56 +27,46 @@ export class Conclusion {
       this.pass,
       checkpoints.filter(({ kind }) => kind !== 'undo'),
     );
-    const mayHaveChildren =
-      outcome.failure ??
-      (this.steps.hasChildren || checkpoints.some(({ kind }) => kind === 'child'));
-    const children = mayHaveChildren ? await this.cancelChildren() : [];
     if (outcome.failure) {
-      const undo = await this.undo(checkpoints, outcome, children);
-      return { ...outcome, undo, endedAt: Date.now() };
+      const failure =
+        outcome.status === 'failed' ? frank(outcome.failure, checkpoints) : outcome.failure;
+      const undo = await this.unwind(failure);
+      return { ...outcome, failure, undo, endedAt: Date.now() };
     }
+    if (this.steps.hasChildren || checkpoints.some(({ kind }) => kind === 'child'))
+      await cancelChildren(this.pass);
     const isPartial = checkpoints.some(
       ({ status, detail }) => status === 'failed' && detail.optional,
     );
     return { ...outcome, status: isPartial ? 'partial' : 'completed', endedAt: Date.now() };
   }
 
-  private async cancelChildren(): Promise<string[]> {
-    const { pass } = this;
-    const children = await pass.lease.read(async (store, { runId }) => {
-      const ids = await store.liveChildren(runId);
-      for (const id of ids) await pass.cancelRun(id);
-      return ids;
-    });
-    return children ?? [];
+  private async unwind(failure: RunFailure): Promise<RunEnd['undo']> {
+    const { pass, steps } = this;
+    // Its open children came later than its finished steps, so they are undone first.
+    const live = await cancelChildren(pass);
+    if (live.length > 0) await this.decide(failure);
+    const results = await collectChildren(pass, steps, live);
+
+    const undoable = pass.journal.checkpoints.filter(
+      ({ name, detail }) => detail.undoable ?? steps.met.get(name)?.options?.undo,
+    );
+    if (undoable.some(mayHaveActed)) results.push(false);
+    for (const step of undoable.filter(({ status }) => status === 'completed').reverse()) {
+      await this.decide(failure);
+      results.push(await this.undo(step));
+    }
+    if (results.length === 0) return undefined;
+    return results.every(Boolean) ? 'complete' : 'incomplete';
   }
 
-  private async undo(
-    checkpoints: Checkpoint[],
-    { failure }: Outcome,
-    children: string[],
-  ): Promise<RunEnd['undo']> {
-    const { lease, waits, run } = this.pass;
-    const undoable = checkpoints.filter(
-      ({ name, detail }) => detail.undoable ?? this.steps.met.get(name)?.undo,
-    );
-    const finished = undoable.filter(({ status }) => status === 'completed').reverse();
-    const isUncertain = undoable.some(
-      ({ status, detail }) => status === 'running' || (status !== 'completed' && detail.uncertain),
-    );
-    if (finished.length === 0) return isUncertain ? 'incomplete' : undefined;
-
-    // From here on the run must not go forward again, whatever a later version of its code does.
-    if (!run.failure) await lease.write((store, fence) => store.decide(fence, failure!));
-    // Its children came later than its finished steps, so they are undone first.
-    for (const childId of children) await waits.until({ childId });
-    let isComplete = !isUncertain;
-    for (const step of finished) isComplete = (await this.undoStep(step)) && isComplete;
-    return isComplete ? 'complete' : 'incomplete';
+  // From here on the run must not go forward again, whatever a later version of its code does.
+  private async decide(failure: RunFailure): Promise<void> {
+    this.isDecided ||= await this.pass.lease.write((store, fence) => store.decide(fence, failure));
   }
 
-  private async undoStep({ name, result, kind }: Checkpoint): Promise<boolean> {
-    const { undo, retry, timeout } = this.steps.met.get(name) ?? {};
+  private async undo({ name, result, kind }: Checkpoint): Promise<boolean> {
+    const { undo, retry, timeout } = this.steps.met.get(name)?.options ?? {};
     if (!undo) return this.pass.journal.get(undoName(name))?.status === 'completed';
     const value = result === undefined ? undefined : decodeValue(result);
     const undoing = this.steps.request({
@@ -100,4 +96,14 @@ export async function withdrawWaits({ journal }: Pass, checkpoints: Checkpoint[]
   await Promise.all(
     waiting.map((checkpoint) => journal.note({ ...checkpoint, status: 'withdrawn' })),
   );
+}
+
+function mayHaveActed({ status, detail }: Checkpoint): boolean {
+  return status === 'running' || (status !== 'completed' && detail.uncertain === true);
+}
+
+// Code that turns an unknown outcome into an error of its own must not make a retry look safe.
+function frank(failure: RunFailure, checkpoints: Checkpoint[]): RunFailure {
+  const shown = culpritOf(failure, checkpoints)?.failure?.shown;
+  return shown?.code === 'outcome_unknown' ? { ...shown, message: failure.message } : failure;
 }

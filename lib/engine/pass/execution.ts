@@ -7,6 +7,7 @@ import { type Checkpoint, isFinished, type RunHistory, type RunRecord } from '..
 import type { RunContext } from '../run-context.js';
 import { copyPrincipal, type RunSnapshot, toSnapshot } from '../snapshot.js';
 import { Activity } from './activity.js';
+import { cancelChildren } from './children.js';
 import { Conclusion, type Outcome, withdrawWaits } from './conclusion.js';
 import { Failures } from './failures.js';
 import { Journal } from './journal.js';
@@ -147,7 +148,7 @@ export class Execution implements Pass {
       ...stepMethods(this.steps),
       present: (presenter) => void (this.failures.presenter = presenter),
       stop: (error) => this.fail(error),
-      postpone: () => new Promise(() => void this.postpone()),
+      postpone: () => new Promise((resolve) => (this.closing ? resolve() : void this.postpone())),
       returned: () => void (this.returned = true),
     };
   }
@@ -168,6 +169,7 @@ export class Execution implements Pass {
     if (this.outcome) return;
     this.outcome = Promise.resolve(outcome());
     this.waits.clear();
+    if (this.steps.hasChildren) void this.activity.during(cancelChildren(this));
     this.advance();
   }
 
@@ -183,7 +185,7 @@ export class Execution implements Pass {
   }
 
   private abortAttempts(code: string, message: string): void {
-    for (const attempt of this.attempts.values()) attempt.abort(new EngineError(code, message));
+    for (const attempt of this.attempts.values()) attempt.interrupt(code, message);
   }
 
   private committed(checkpoint: Checkpoint): void {
@@ -233,7 +235,7 @@ export class Execution implements Pass {
   private async postpone(): Promise<void> {
     this.leave();
     await this.leaveWith('parked', {}, (store, fence) =>
-      store.release([fence], POSTPONE_MS).then(() => true),
+      store.release([fence], Math.min(POSTPONE_MS, this.options.lease / 3)).then(() => true),
     );
   }
 

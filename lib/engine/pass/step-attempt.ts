@@ -35,7 +35,12 @@ export class StepAttempt {
     });
   }
 
-  abort(reason: EngineError): void {
+  /** Aborts its signal. A function that then throws may have acted, unless it is in a transaction. */
+  interrupt(code: string, message: string): void {
+    this.abort(new EngineError(code, message, { uncertain: this.stopWaiting !== undefined }));
+  }
+
+  private abort(reason: EngineError): void {
     this.reason ??= reason;
     this.controller?.abort(this.reason);
   }

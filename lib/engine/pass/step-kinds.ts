@@ -85,6 +85,7 @@ export function stepMethods(steps: Steps): StepMethods {
         name,
         kind: 'child',
         options,
+        read: child.read,
         check: () => CHECKS.child(options, 'Its options'),
         perform: (slot) => awaitChild(slot, child),
       }),

@@ -15,12 +15,14 @@ export interface StepRequest {
   check(): void;
   /** Does the step and finishes its slot. What it throws fails the step. */
   perform(slot: Slot): Promise<void>;
+  /** For a child, what turns its output into the step's result. */
+  read?: (output: unknown) => unknown;
 }
 
 /** Gives each step that a workflow asks for its recorded outcome, or has it performed. */
 export class Steps {
-  /** The options of every step that this pass has met, by name. */
-  readonly met = new Map<string, StepOptions>();
+  /** Every step that this pass has met, by name. */
+  readonly met = new Map<string, Pick<StepRequest, 'options' | 'read'>>();
   /** Whether any of them is a child. */
   hasChildren = false;
 
@@ -76,7 +78,7 @@ export class Steps {
   ): void {
     const { pass } = this;
     const { name, kind, options = {} } = step;
-    this.met.set(name, options);
+    this.met.set(name, { options, read: step.read });
     this.hasChildren ||= kind === 'child';
     pass.activity.enter();
     const deliver = ({ result, failure }: Checkpoint) => {
