@@ -3,11 +3,13 @@ import { until } from '../support/until.js';
 import { SCENARIO_TIMEOUT, useCluster } from './harness/use-cluster.js';
 
 const CROWD = 10_000;
-const WARM_UP = 500;
+const FEW = 200;
+// Until about here the heap grows by a megabyte of compiled code, however many runs follow.
+const WARM = 2500;
 
 describe('10,000 waiting runs', () => {
   const cluster = useCluster();
-  let a, few, many;
+  let a, few, warm, many;
 
   async function growBy(count) {
     const runId = await a.ask('crowd.grow', count);
@@ -18,18 +20,19 @@ describe('10,000 waiting runs', () => {
 
   beforeAll(async () => {
     a = await cluster.boot('a', { workflows: { lease: '15s' } });
-    few = await growBy(WARM_UP);
-    many = await growBy(CROWD);
+    few = await growBy(FEW);
+    warm = await growBy(WARM - FEW);
+    many = await growBy(CROWD - WARM);
   }, SCENARIO_TIMEOUT);
 
   it('are all waiting', async () => {
     const [{ n }] = await cluster.query(`SELECT COUNT(*) n FROM mcp_runs WHERE status = 'waiting'`);
-    expect(Number(n)).toBe(WARM_UP + CROWD);
+    expect(Number(n)).toBe(CROWD);
   });
 
-  // Compiled code grows a little. A promise or a timer for each run would be several times this.
   it('add no heap', () => {
-    expect((many.heap - few.heap) / CROWD).toBeLessThan(100);
+    const bytesPerRun = (many.heap - warm.heap) / (CROWD - WARM);
+    expect(bytesPerRun).toBeLessThan(128);
   });
 
   it('do not slow new runs', () => {

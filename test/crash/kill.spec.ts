@@ -8,7 +8,8 @@ const POINTS = ['before', 'during', 'after'];
 const OTHER_EFFECTS = { child: { nested: 1 }, parallel: { sibling: 1 }, backoff: { refused: 1 } };
 const LONG_WAIT = 2500;
 
-const casesOf = (kinds, points = POINTS) => kinds.flatMap((k) => points.map((p) => [p, k]));
+const casesOf = (kinds: string[], points = POINTS): [string, string][] =>
+  kinds.flatMap((k) => points.map((p): [string, string] => [p, k]));
 
 describe('SIGKILL', () => {
   const cluster = useCluster({ processes: 2 });

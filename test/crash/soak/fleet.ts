@@ -28,7 +28,7 @@ export class Fleet {
   async killWhile(condition) {
     while (condition() && this.hasTime) {
       this.cluster.preload(1);
-      await pause(between(200, 1500));
+      await pause(between(100, 1000));
       const victim = between(0, this.replicas.length);
       await this.replicas[victim]!.kill();
       this.kills++;

@@ -7,7 +7,7 @@ import { between, Fleet } from './fleet.js';
 
 const RUNS = 1000;
 const REPLICAS = 3;
-const START_EVERY_MS = 30;
+const START_EVERY_MS = 60;
 const LIMIT_MS = 5 * 60_000;
 const TRANSACTIONS = ['debit', 'credit', 'book'];
 const STEPS = ['reserve', 'label'];
