@@ -1,0 +1,3 @@
+export { QueryError } from './query-error.js';
+export { ReadOnlyConnection } from './read-only-connection.js';
+export type { Cell, Flavour, Rows } from './reader.js';

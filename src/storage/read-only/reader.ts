@@ -1,0 +1,43 @@
+import { types } from 'node:util';
+import type { QueryRunner } from 'typeorm';
+import type { Statement } from './statement.js';
+
+/** How much one query may bring into memory. */
+export const MAX_BYTES = 32 * 1024 * 1024;
+
+/** The kinds of SQL that are understood. `mysql` includes MariaDB. */
+export type Flavour = 'postgres' | 'mysql' | 'sqlite';
+
+/** A value of a row, as JSON can carry it. */
+export type Cell = string | number | boolean | object | null;
+
+/** The first rows of a result. */
+export interface Rows<Value = Cell> {
+  columns: string[];
+  rows: Value[][];
+}
+
+/** A connection for as long as it is held in read-only mode. */
+export interface Session {
+  readonly runner: QueryRunner;
+  /** As TypeORM's `QueryRunner.query`. */
+  query(statement: Statement, parameters?: unknown[], structured?: boolean): Promise<unknown>;
+  /** Reads no further than `limit` rows. Faults of the statement are thrown as `QueryError`. */
+  read(statement: Statement, limit: number): Promise<Rows<unknown>>;
+  /** Undoes everything, and gives the connection back or closes it. It never throws. */
+  close(): Promise<void>;
+}
+
+/** Opens a session whose statements may each take `timeout` milliseconds. */
+export type Reader = (timeout: number) => Promise<Session>;
+
+/** Bytes become hexadecimal text, and a number that JSON would damage becomes text. */
+export function toCell(value: unknown): Cell {
+  if (typeof value === 'bigint') {
+    return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
+  }
+  if (typeof value === 'number' && !Number.isFinite(value)) return String(value);
+  if (types.isArrayBuffer(value)) return toCell(Buffer.from(value));
+  if (types.isUint8Array(value)) return `0x${Buffer.from(value).toString('hex')}`;
+  return (value ?? null) as Cell;
+}
