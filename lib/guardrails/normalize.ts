@@ -1,5 +1,8 @@
 const INVISIBLE = /[\p{Default_Ignorable_Code_Point}\p{Cf}]|(?![\s\u0085])\p{Cc}/gu;
 const TAG = /[\u{e0020}-\u{e007e}]/gu;
+// Both skip a lone space: replacing every one of them is most of the cost of ordinary text.
+const SPACES = /(?! [!-~])[\s\u0085\u2800]+/g;
+const SEPARATORS = /(?! [a-z\d])[ _*~`"'‘’“”\u2010-\u2015-]+/g;
 // Normalising a long run of combining marks takes quadratic time, so it is done in pieces.
 const PIECE = /\p{ASCII}?\P{ASCII}{1,64}/gu;
 
@@ -15,7 +18,7 @@ export function normalize(text: string): string {
     .replace(INVISIBLE, '')
     .replace(PIECE, (piece) => piece.normalize('NFKC'))
     .toLowerCase()
-    .replace(/[\s\u0085\u2800]+/g, ' ');
+    .replace(SPACES, ' ');
 }
 
 /** Also takes accents, lookalike letters, emphasis, quotes and dashes out of normalised text. */
@@ -25,5 +28,5 @@ export function simplify(normalized: string): string {
     .replace(/\p{M}/gu, '')
     .replace(LOOKALIKE, (letter) => LATIN.charAt(LOOKALIKES.indexOf(letter)))
     .replace(/\\[nrt]/g, ' ')
-    .replace(/[ _*~`"'‘’“”\u2010-\u2015-]+/g, ' ');
+    .replace(SEPARATORS, ' ');
 }
