@@ -5,6 +5,7 @@ export {
   type StepOptions,
   WaitTimeoutError,
 } from '../lib/engine/index.js';
+export { GuardrailError, PiiGuardrail, PromptInjectionGuardrail } from '../lib/guardrails/index.js';
 export { type JsonSchema, type SchemaSource, Sensitive } from '../lib/schema/index.js';
 export type { Serialized } from '../lib/values/checkpoint.js';
 export type { Duration } from '../lib/values/duration.js';
@@ -27,9 +28,16 @@ export { ToolRegistry } from './catalog/tool.registry.js';
 export { McpModule, type McpModuleAsyncOptions } from './mcp.module.js';
 export type { ApiKey, AuthOptions, HttpRequest } from './options/auth-options.js';
 export { McpConfigurationError } from './options/configuration-error.js';
+export type { Guardrail, GuardrailCall } from './options/control-options.js';
 export type { McpModuleOptions } from './options/module-options.js';
 export type { ToolInfo } from './options/tool-info.js';
 export { mcpMigrations } from './storage/index.js';
+export {
+  type Approval,
+  type ApprovalEvent,
+  ApprovalRejectedError,
+} from './workflows/approvals/approval.js';
+export { ApprovalsService } from './workflows/approvals/approvals.service.js';
 export type { Run, RunEvent, RunPage, RunStep, RunSummary, RunWait } from './workflows/run.js';
 export type { RunFilter } from './workflows/runs.js';
 export type { WorkflowContext } from './workflows/workflow-context.js';

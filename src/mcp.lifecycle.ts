@@ -9,7 +9,9 @@ import {
 } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import { Engine } from '../lib/engine/index.js';
+import { Contexts } from './calls/call-context.js';
 import { Enhancers } from './calls/host/enhancers.js';
+import type { CatalogTool } from './catalog/catalog-tool.js';
 import { Catalog } from './catalog/catalog.js';
 import { ToolExplorer } from './catalog/tool.explorer.js';
 import { McpConfigurationError } from './options/configuration-error.js';
@@ -25,7 +27,6 @@ export class McpLifecycle
   implements OnModuleInit, OnApplicationBootstrap, OnModuleDestroy, BeforeApplicationShutdown
 {
   private readonly logger = new Logger('McpModule');
-  private hasRuns = false;
 
   constructor(
     @Inject(SETTINGS) private readonly settings: Settings,
@@ -33,6 +34,7 @@ export class McpLifecycle
     private readonly explorer: ToolExplorer,
     private readonly catalog: Catalog,
     private readonly enhancers: Enhancers,
+    private readonly contexts: Contexts,
     private readonly definitions: Definitions,
     private readonly endpoint: Endpoint,
     private readonly database: Database,
@@ -49,11 +51,11 @@ export class McpLifecycle
     ];
     if (problems.length > 0) throw new McpConfigurationError(problems);
     await this.database.open();
-    this.hasRuns = this.definitions.define();
+    this.definitions.follow();
   }
 
   onApplicationBootstrap(): void {
-    if (this.hasRuns) this.engine.startWorker();
+    this.engine.startWorker();
     if (this.settings.workflows.worker) this.retention.start();
     if (this.http.httpAdapter) this.announce();
   }
@@ -75,10 +77,14 @@ export class McpLifecycle
       );
     const own = await faultOf('McpModule', this.enhancers.ofModule());
     if (own.length > 0) return own;
-    const faults = this.catalog
-      .all()
-      .map((tool) => faultOf(tool.origin, this.enhancers.ofTool(tool)));
+    const faults = this.catalog.all().map((tool) => faultOf(tool.origin, this.resolve(tool)));
     return (await Promise.all(faults)).flat();
+  }
+
+  private async resolve(tool: CatalogTool): Promise<void> {
+    const { connection } = tool.options;
+    if (connection !== undefined) this.contexts.connection(connection);
+    await this.enhancers.ofTool(tool);
   }
 
   private announce(): void {

@@ -6,11 +6,13 @@ import {
   Module,
   type NestModule,
 } from '@nestjs/common';
-import { databaseProvider, PROVIDERS, PUBLIC_PROVIDERS } from './mcp.providers.js';
+import { databaseProvider, EXPORTS, PROVIDERS } from './mcp.providers.js';
 import type { McpModuleOptions, McpStaticOptions } from './options/module-options.js';
 import { resolveSettings, SETTINGS } from './options/settings.js';
+import { createApprovalsController } from './protocol/approvals.controller.js';
 import { Endpoint } from './protocol/http/endpoint.js';
 import { createMcpController } from './protocol/mcp.controller.js';
+import { Database } from './storage/index.js';
 
 /** The options of `McpModule.forRootAsync`. */
 export type McpModuleAsyncOptions = ConfigurableModuleAsyncOptions<
@@ -35,7 +37,7 @@ const { ConfigurableModuleClass, MODULE_OPTIONS_TOKEN } =
  * export class AppModule {}
  * ```
  */
-@Module({ providers: PROVIDERS, exports: PUBLIC_PROVIDERS })
+@Module({ providers: PROVIDERS, exports: EXPORTS })
 export class McpModule implements NestModule {
   @Inject(Endpoint) private readonly endpoint!: Endpoint;
 
@@ -43,7 +45,7 @@ export class McpModule implements NestModule {
     return assemble(ConfigurableModuleClass.forRoot(options), options);
   }
 
-  /** `path`, `dataSource` and `auth.decorators` go beside `useFactory`, and the rest in its result. */
+  /** `path`, `dataSource`, `approvals` and `auth.decorators` go beside `useFactory`, and the rest in its result. */
   static forRootAsync(options: McpModuleAsyncOptions): DynamicModule {
     return assemble(ConfigurableModuleClass.forRootAsync(options), options, options);
   }
@@ -75,7 +77,11 @@ function assemble(
     ...base,
     module: McpModule,
     global: true,
-    controllers: [createMcpController(early.path, early.auth.decorators)],
+    exports: [SETTINGS, Database],
+    controllers: [
+      createMcpController(early.path, early.auth.decorators),
+      ...(given.approvals ? [createApprovalsController(early.path)] : []),
+    ],
     providers: [...(base.providers ?? []), settings, databaseProvider(early.dataSource)],
   };
 }

@@ -4,13 +4,17 @@ import type { DataSource } from 'typeorm';
 import { AuditLog, AuditService } from './audit/index.js';
 import { Authenticator } from './auth/authenticator.js';
 import { Restorer } from './auth/restorer.js';
+import { Contexts } from './calls/call-context.js';
 import { Checks } from './calls/checks.js';
+import { Deduplicator } from './calls/deduplicator.js';
 import { Executor } from './calls/executor.js';
+import { Guardrails } from './calls/guardrails.js';
 import { Enhancers } from './calls/host/enhancers.js';
 import { HostContainer } from './calls/host/host-container.js';
 import { Invocations } from './calls/invocations.js';
 import { Listing } from './calls/listing.js';
 import { Pipeline } from './calls/pipeline.js';
+import { RateLimits } from './calls/rate-limits.js';
 import { Results } from './calls/results.js';
 import { RUN_LAUNCHER } from './calls/run-launcher.js';
 import { Catalog } from './catalog/catalog.js';
@@ -23,18 +27,25 @@ import { SETTINGS, type Settings } from './options/settings.js';
 import { Adapters } from './protocol/adapters.js';
 import { Admission } from './protocol/http/admission.js';
 import { Endpoint } from './protocol/http/endpoint.js';
+import { PeopleGate } from './protocol/http/people-gate.js';
 import { Database } from './storage/index.js';
+import { ApprovalAsker } from './workflows/approvals/approval-asker.js';
+import { ApprovalFeed } from './workflows/approvals/approval-feed.js';
+import { ApprovalsService } from './workflows/approvals/approvals.service.js';
+import { Decisions } from './workflows/approvals/decisions.js';
 import { Definitions } from './workflows/definitions.js';
 import { engineProvider } from './workflows/engine.provider.js';
 import { Launcher } from './workflows/launcher.js';
 import { Retention } from './workflows/retention.js';
+import { RunExecutor } from './workflows/run-executor.js';
+import { RunPresenter } from './workflows/run-presenter.js';
 import { RunTools } from './workflows/run.tools.js';
 import { Runs } from './workflows/runs.js';
 import { StepCalls } from './workflows/step-calls.js';
 import { WorkflowsService } from './workflows/workflows.service.js';
 
-/** What the app may inject. */
-export const PUBLIC_PROVIDERS = [ToolRegistry, AuditService, WorkflowsService];
+/** What the app may inject, and then what only the optional modules know the tokens of. */
+export const EXPORTS = [ToolRegistry, AuditService, WorkflowsService, ApprovalsService, Catalog];
 
 /** The module's parts, from the lowest layer up. */
 export const PROVIDERS: Provider[] = [
@@ -57,6 +68,10 @@ export const PROVIDERS: Provider[] = [
   HostContainer,
   Enhancers,
   Invocations,
+  RateLimits,
+  Guardrails,
+  Contexts,
+  Deduplicator,
   Checks,
   Results,
   Executor,
@@ -64,7 +79,13 @@ export const PROVIDERS: Provider[] = [
   Pipeline,
   engineProvider,
   Runs,
+  RunPresenter,
   StepCalls,
+  ApprovalFeed,
+  ApprovalAsker,
+  Decisions,
+  ApprovalsService,
+  RunExecutor,
   Retention,
   WorkflowsService,
   Definitions,
@@ -72,6 +93,7 @@ export const PROVIDERS: Provider[] = [
   { provide: RUN_LAUNCHER, useClass: Launcher },
   Adapters,
   Admission,
+  PeopleGate,
   Endpoint,
   McpLifecycle,
 ];

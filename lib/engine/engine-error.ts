@@ -28,8 +28,10 @@ export interface ErrorTraits {
   retryable?: boolean;
   /** The step may have acted all the same. */
   uncertain?: boolean;
-  /** The step did nothing, as storage was out of reach. It is repeated without using an attempt. */
+  /** The step did nothing, and is repeated without using an attempt. */
   postponed?: boolean;
+  /** After how many milliseconds. */
+  delay?: number;
   /** The HTTP status that the workflow's code sees on it. */
   status?: number;
 }
@@ -58,9 +60,9 @@ export class WaitTimeoutError extends Error {
   override readonly name = WAIT_TIMEOUT;
   readonly code = 'wait_timeout';
 
-  /** By its name, since an error that is replayed has been rebuilt from its record. */
+  /** By its code, since an error that is replayed has been rebuilt from its record. */
   static override [Symbol.hasInstance](error: unknown): boolean {
-    return (error as Error | undefined)?.name === WAIT_TIMEOUT;
+    return (error as { code?: unknown } | undefined)?.code === 'wait_timeout';
   }
 }
 

@@ -12,7 +12,7 @@ import type { ParentLink } from './run-context.js';
 import { RunReader } from './run-reader.js';
 import { RunSignals } from './run-signals.js';
 import { copyPrincipal } from './snapshot.js';
-import type { NewRun, RunOutline, RunQuery, RunStore } from './store.js';
+import type { NewRun, OpenQuestion, RunOutline, RunQuery, RunStore } from './store.js';
 import { Watchers } from './watchers.js';
 import { Worker } from './worker.js';
 
@@ -98,6 +98,11 @@ export class Engine {
   /** Runs without their values, newest first. */
   list(query: RunQuery): Promise<RunOutline[]> {
     return this.store.list(query);
+  }
+
+  /** The open questions that were asked with this inbox, oldest first. */
+  inbox(inbox: string): AsyncIterable<OpenQuestion> {
+    return this.store.inbox(inbox);
   }
 
   private newRun({ workflow, input, principal, parent }: StartRequest): RunRecord {

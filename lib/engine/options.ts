@@ -1,3 +1,4 @@
+import type { Checkpoint, RunRecord } from './records.js';
 import type { RunContext } from './run-context.js';
 
 /** A workflow as the engine knows it. */
@@ -30,6 +31,8 @@ export interface EngineOptions extends Presenter {
   valueBytes: number;
   /** How many steps one run may have. */
   maxSteps: number;
+  /** Hears of each approval's row once it is committed. The run waits for it. It must not reject. */
+  onApproval?(run: RunRecord, step: Checkpoint, previous?: Checkpoint): Promise<void>;
   /** Takes masked errors, and the engine's own troubles. */
   log(message: string, error?: unknown): void;
 }

@@ -74,6 +74,10 @@ export interface StepDetail {
   childId?: string;
   /** What an input or an approval asks. */
   question?: Record<string, unknown>;
+  /** Where it can be found while it waits. */
+  inbox?: string;
+  /** Any retry asks it again. */
+  singleUse?: true;
 }
 
 /** The one row of a step. */

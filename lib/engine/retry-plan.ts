@@ -27,7 +27,7 @@ export function planRetry({ run, checkpoints }: RunHistory): RetryPlan {
     const { name, kind, status, ordinal, detail } = step;
     const isAsk = kind === 'approval' || kind === 'input';
     // What was approved has been undone, or an unknown part of it done.
-    const isStale = kind === 'approval' && ordinal > firstUndone;
+    const isStale = kind === 'approval' && (ordinal > firstUndone || detail.singleUse);
     // Only a person may decide to repeat a step that may have acted, and only the one they were told of.
     const isUnknown = step.failure?.shown.code === 'outcome_unknown' && step !== toldOf;
     if (step.failure?.shown.code === 'rejected') return [];

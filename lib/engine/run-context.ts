@@ -15,6 +15,10 @@ export interface Ask {
   /** JSON for whoever answers. It is asked for once, with an id that no other question has. */
   question(id: string): Record<string, unknown>;
   timeout?: Duration;
+  /** Lets `Engine.inbox` find it. */
+  inbox?: string;
+  /** Whether any retry asks it again. */
+  isSingleUse?: boolean;
   /** Gives the step's result, or the reason to ask again. What it throws fails the step. */
   accept(answer: unknown): Promise<{ value: unknown } | { refused: string }>;
 }

@@ -87,6 +87,12 @@ export interface RunQuery {
 /** A run without its values. */
 export type RunOutline = Omit<RunRecord, 'input' | 'output'>;
 
+/** A step that waits for an answer, and its run. */
+export interface OpenQuestion {
+  run: Pick<RunRecord, 'id' | 'workflow' | 'principal'>;
+  step: Checkpoint;
+}
+
 /** What the owner of a run does. Where it gives false or nothing, its lease is lost. */
 export interface OwnerStore {
   /** Extends leases, and says of each whether it is still held. */
@@ -149,6 +155,8 @@ export interface RunStore extends OwnerStore, SignalStore {
   read(runId: string): Promise<RunHistory | undefined>;
   /** Newest first. */
   list(query: RunQuery): Promise<RunOutline[]>;
+  /** The open questions that were asked with this inbox, oldest first. */
+  inbox(inbox: string): AsyncIterable<OpenQuestion>;
   /** How many signals each of these runs has had. */
   signals(runIds: string[]): Promise<Map<string, number>>;
   /** The ids of a run's children that have not ended. */

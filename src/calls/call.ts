@@ -3,7 +3,9 @@ import { newId } from '../../lib/values/id.js';
 import type { Attempt, AuditOutcome } from '../audit/index.js';
 import { type Caller, provenance } from '../auth/caller.js';
 import type { CatalogTool } from '../catalog/catalog-tool.js';
+import type { Subject } from './guardrails.js';
 import type { Invocation } from './invocation.js';
+import type { Pins } from './pinned-arguments.js';
 import { Refusal } from './refusal.js';
 import { sensitiveIn } from './sensitive.js';
 
@@ -27,6 +29,8 @@ export interface CallRequest {
   /** The run of which the call is a step. */
   runId?: string;
   parent?: ParentLink;
+  /** Only the run of a gated tool gives this: the call has its approval, for these values. */
+  approved?: Pins;
   /** Awaited just before a tool acts whose call is not safe to repeat. */
   begin?: () => Promise<void>;
 }
@@ -48,11 +52,16 @@ export class Call {
   guarding = false;
   /** Whether the call has a `started` row, and so may have changed something. */
   started = false;
+  /** Whether the method has been called. */
+  invoked = false;
   private readonly at = new Date();
   private readonly began = performance.now();
   private controller?: AbortController;
 
-  constructor(readonly request: CallRequest) {
+  constructor(
+    readonly request: CallRequest,
+    readonly timeout: number,
+  ) {
     this.arguments = request.arguments;
     this.idempotencyKey = request.idempotencyKey;
     this.runId = request.runId;
@@ -65,6 +74,16 @@ export class Call {
 
   get abortController(): AbortController {
     return (this.controller ??= new AbortController());
+  }
+
+  /** Why the call was given up. */
+  get abortReason(): unknown {
+    return this.controller?.signal.reason;
+  }
+
+  /** The call as guardrails are told of it. */
+  get subject(): Subject {
+    return { tool: this.tool!, caller: this.request.caller, callId: this.id };
   }
 
   /** Throws once the call has been given up, so that nothing begins after its caller has been told. */

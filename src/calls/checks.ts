@@ -8,8 +8,11 @@ import { argumentNames } from '../catalog/parameters/input-schema.js';
 import { isArgument } from '../catalog/parameters/parameter.js';
 import { SETTINGS, type Settings } from '../options/settings.js';
 import type { Call } from './call.js';
-import type { Arguments } from './host/request-view.js';
+import { Guardrails } from './guardrails.js';
+import { type Arguments, gather } from './host/request-view.js';
 import { Invocations } from './invocations.js';
+import { applyPins, type Pins } from './pinned-arguments.js';
+import { RateLimits } from './rate-limits.js';
 import { Refusal, refuseProblems } from './refusal.js';
 
 /** What a call must pass before its tool runs. Each check throws to refuse. */
@@ -17,61 +20,51 @@ import { Refusal, refuseProblems } from './refusal.js';
 export class Checks {
   constructor(
     @Inject(SETTINGS) private readonly settings: Settings,
+    private readonly rateLimits: RateLimits,
+    private readonly guardrails: Guardrails,
     private readonly invocations: Invocations,
   ) {}
 
-  limits(call: Call): void {
-    const { argumentBytes: bytes, depth } = this.settings.limits;
-    const excess = exceeds(call.arguments, { bytes, depth });
-    if (!excess) return;
-    call.arguments = undefined;
-    throw new Refusal(
-      'invalid',
-      excess === 'bytes'
-        ? `The arguments are larger than the limit of ${bytes} bytes.`
-        : `The arguments nest deeper than the limit of ${depth} levels.`,
+  /** What needs no tool. */
+  async admit(call: Call): Promise<void> {
+    const { from, caller, approved } = call.request;
+    if (approved) return;
+    const excess = this.excessOf(call);
+    if (from !== 'app') await this.rateLimits.take(caller);
+    if (excess) throw excess;
+  }
+
+  /** All the rest, in order. The app's own code is trusted, so only its arguments are checked. */
+  async pass(call: Call, tool: CatalogTool): Promise<void> {
+    const { from, caller, approved } = call.request;
+    if (approved) return this.passApproved(call, tool, approved);
+    const isTrusted = from === 'app';
+    if (!isTrusted) {
+      this.access(caller, tool);
+      await this.rateLimits.takeFor(caller, tool);
+    }
+    this.repair(call, tool, call.arguments ?? {});
+    await this.screen(call, tool);
+    call.invocation = await this.invocations.create(tool, this.methodArguments(call, tool), caller);
+    if (!isTrusted) await this.guard(call);
+    await this.validateAndAuthorize(call, tool);
+  }
+
+  /** For arguments that an interceptor has changed. */
+  async afterChange(call: Call, tool: CatalogTool): Promise<void> {
+    const { approved } = call.request;
+    if (!approved) return this.validateAndAuthorize(call, tool);
+    const now = gather(tool, call.invocation!.parts());
+    const changed = Object.entries(call.arguments as Arguments).find(
+      ([key, value]) => JSON.stringify(now[key]) !== JSON.stringify(value),
     );
-  }
-
-  access({ principal }: Caller, tool: CatalogTool): void {
-    const missing = missingAccess(principal, tool.info);
-    if (missing) throw new Refusal('denied', `Not allowed: ${tool.info.name} needs ${missing}.`);
-  }
-
-  /** Gives the arguments that are the method's, in a copy that the app's code may change. */
-  repair(call: Call, tool: CatalogTool): Arguments {
-    const { value, problems } = repair(tool.info.inputSchema, call.arguments ?? {});
-    refuseProblems(problems);
-    // JSON that was sent as text has only now got its depth.
-    call.arguments = value;
-    call.sensitive = tool.sensitive;
-    this.limits(call);
-    const args = structuredClone(value) as Arguments;
-    if (!tool.takesKey) return args;
-    call.idempotencyKey ??= (args.idempotencyKey as string | undefined) || undefined;
-    const isOwn = tool.parameters
-      .filter(isArgument)
-      .flatMap(argumentNames)
-      .includes('idempotencyKey');
-    if (!isOwn) delete args.idempotencyKey;
-    return args;
-  }
-
-  async guards(call: Call, tool: CatalogTool, args: Arguments): Promise<void> {
-    call.stage = 'denied';
-    call.invocation = await this.invocations.create(tool, args, call.request.caller);
-    if (call.request.from === 'app') return;
-    call.guarding = true;
-    await call.invocation.guard();
-    call.guarding = false;
-  }
-
-  /** Validates, and then asks the module's `authorize` about what the method will get. */
-  async validateAndAuthorize(call: Call, tool: CatalogTool): Promise<void> {
-    call.stage = 'invalid';
-    const args = await call.invocation!.validate();
-    call.stage = 'denied';
-    if (call.request.from !== 'app') await this.authorize(call.request.caller, tool, args);
+    if (changed)
+      throw new Refusal(
+        'denied',
+        `An interceptor would change ${changed[0]} from what was approved.`,
+      );
+    await call.invocation!.rebuild();
+    applyPins(call.invocation!, approved);
   }
 
   /** Whether a caller may still do what was checked earlier. The arguments are not validated again. */
@@ -82,6 +75,86 @@ export class Checks {
     await this.authorize(caller, tool, await invocation.rebuild());
   }
 
+  // Its checks were passed when it was asked for. Without `restore`, a guard has no request to judge.
+  private async passApproved(call: Call, tool: CatalogTool, pins: Pins): Promise<void> {
+    const { caller } = call.request;
+    const isJudgedAgain = this.settings.auth.restore !== undefined;
+    call.sensitive = tool.sensitive;
+    const invocation = await this.invocations.create(
+      tool,
+      structuredClone(call.arguments) as Arguments,
+      caller,
+    );
+    call.invocation = invocation;
+    if (isJudgedAgain) await this.guard(call);
+    const args = await invocation.rebuild();
+    applyPins(invocation, pins);
+    if (isJudgedAgain) await this.authorize(caller, tool, args);
+  }
+
+  // What is too large to be looked at is dropped, and so kept out of the audit log too.
+  private excessOf(call: Call): Refusal | undefined {
+    const { argumentBytes: bytes, depth } = this.settings.limits;
+    const excess = exceeds(call.arguments, { bytes, depth });
+    if (!excess) return undefined;
+    call.arguments = undefined;
+    const fault =
+      excess === 'bytes'
+        ? `are larger than the limit of ${bytes} bytes`
+        : `nest deeper than the limit of ${depth} levels`;
+    return new Refusal('invalid', `The arguments ${fault}.`);
+  }
+
+  private access({ principal }: Caller, tool: CatalogTool): void {
+    const missing = missingAccess(principal, tool.info);
+    if (missing) throw new Refusal('denied', `Not allowed: ${tool.info.name} needs ${missing}.`);
+  }
+
+  private repair(call: Call, tool: CatalogTool, args: unknown): void {
+    const { value, problems } = repair(tool.info.inputSchema, args);
+    refuseProblems(problems);
+    call.arguments = value;
+    call.sensitive = tool.sensitive;
+    // JSON that was sent as text has only now got its depth.
+    const excess = this.excessOf(call);
+    if (excess) throw excess;
+  }
+
+  // Until the guardrails have passed them, the arguments are not for the audit log.
+  private async screen(call: Call, tool: CatalogTool): Promise<void> {
+    const repaired = call.arguments;
+    call.arguments = undefined;
+    const screened = await this.guardrails.check('input', repaired, call.subject);
+    if (screened === repaired) call.arguments = repaired;
+    else this.repair(call, tool, screened);
+  }
+
+  /** A copy, which the app's code may change, without what is the pipeline's. */
+  private methodArguments(call: Call, tool: CatalogTool): Arguments {
+    const args = structuredClone(call.arguments) as Arguments;
+    if (!tool.takesKey) return args;
+    call.idempotencyKey = (args.idempotencyKey as string | undefined) || call.idempotencyKey;
+    const isOwn = tool.parameters
+      .filter(isArgument)
+      .flatMap(argumentNames)
+      .includes('idempotencyKey');
+    if (!isOwn) delete args.idempotencyKey;
+    return args;
+  }
+
+  private async guard(call: Call): Promise<void> {
+    call.guarding = true;
+    await call.invocation!.guard();
+    call.guarding = false;
+  }
+
+  private async validateAndAuthorize(call: Call, tool: CatalogTool): Promise<void> {
+    call.stage = 'invalid';
+    const args = await call.invocation!.validate();
+    call.stage = 'denied';
+    if (call.request.from !== 'app') await this.authorize(call.request.caller, tool, args);
+  }
+
   private async authorize(
     { principal }: Caller,
     tool: CatalogTool,
@@ -89,11 +162,10 @@ export class Checks {
   ): Promise<void> {
     const { authorize } = this.settings;
     const answer: unknown = !authorize || (await authorize(principal, tool.info, args));
-    if (answer !== true) {
+    if (answer !== true)
       throw new Refusal(
         'denied',
         `Not allowed: the app's policy refuses this call to ${tool.info.name}.`,
       );
-    }
   }
 }

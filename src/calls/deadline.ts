@@ -4,24 +4,26 @@ import { failure } from './failure.js';
 import { Refusal } from './refusal.js';
 import type { Ending } from './run-launcher.js';
 
-/** The call's own ending, or a timeout that also aborts its signal. */
-export function inTime(call: Call, timeout: number, attempt: Promise<Ending>): Promise<Ending> {
-  return new Promise((resolve) => {
-    const expire = () => {
-      const caution = call.started
-        ? ' It may still take effect, so check before you repeat it.'
-        : '';
-      const refusal = new Refusal(
-        'timeout',
-        `${call.request.name} did not finish within ${timeout} ms.${caution}`,
-      );
-      resolve(failure(call, refusal));
-      call.abortController.abort(refusal);
-    };
-    const timer = setTimeout(expire, Math.min(timeout, MAX_TIMER_MS));
-    void attempt.then((ending) => {
-      clearTimeout(timer);
-      resolve(ending);
-    });
+/** The call's own ending. At its timeout its signal is aborted, and `timedOut` has as long again. */
+export async function inTime(
+  call: Call,
+  attempt: Promise<Ending>,
+  timedOut: (refusal: Refusal) => Promise<Ending>,
+): Promise<Ending> {
+  const ending = await within(call.timeout, attempt);
+  if (ending) return ending;
+  const caution = call.started ? ' It may still take effect, so check before you repeat it.' : '';
+  const refusal = new Refusal(
+    'timeout',
+    `${call.request.name} did not finish within ${call.timeout} ms.${caution}`,
+  );
+  call.abortController.abort(refusal);
+  return (await within(call.timeout, timedOut(refusal))) ?? failure(call, refusal);
+}
+
+function within(timeout: number, work: Promise<Ending>): Promise<Ending | undefined> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(resolve, Math.min(timeout, MAX_TIMER_MS), undefined);
+    work.then(resolve, reject).finally(() => clearTimeout(timer));
   });
 }

@@ -1,11 +1,15 @@
 import { Inject, Injectable } from '@nestjs/common';
-import type { CatalogTool } from '../catalog/catalog-tool.js';
-import { contextOf } from './call-context.js';
+import { type CatalogTool, isRepeatable, startsRun } from '../catalog/catalog-tool.js';
+import { isBuiltIn } from '../catalog/decorators/built-in.decorator.js';
+import { Contexts } from './call-context.js';
 import type { Call } from './call.js';
 import { Checks } from './checks.js';
+import { Deduplicator } from './deduplicator.js';
+import { failure } from './failure.js';
 import { gather } from './host/request-view.js';
+import { Refusal } from './refusal.js';
 import { Results } from './results.js';
-import { type Ending, RUN_LAUNCHER, type RunLauncher } from './run-launcher.js';
+import { type Ending, type Product, RUN_LAUNCHER, type RunLauncher } from './run-launcher.js';
 
 /** Does the work of a call that has passed its checks: calls the method, or starts a run. */
 @Injectable()
@@ -13,25 +17,95 @@ export class Executor {
   constructor(
     @Inject(RUN_LAUNCHER) private readonly runs: RunLauncher,
     private readonly checks: Checks,
+    private readonly contexts: Contexts,
+    private readonly deduplicator: Deduplicator,
     private readonly results: Results,
   ) {}
 
   async execute(call: Call, tool: CatalogTool): Promise<Ending> {
-    const invocation = call.invocation!;
     call.checkTime();
-    if (tool.info.kind === 'workflow')
-      return this.runs.launch(call, gather(tool, invocation.parts()));
+    const { approved } = call.request;
+    if (startsRun(tool) && !approved)
+      return this.runs.launch(call, gather(tool, call.invocation!.parts()));
+    const produce = () => this.produce(call, tool);
+    const isKeyed = tool.options.deduplicate && call.idempotencyKey !== undefined && !approved;
+    return this.deliver(
+      call,
+      tool,
+      await (isKeyed ? this.deduplicator.once(call, tool, produce) : produce()),
+    );
+  }
 
-    call.stage = 'error';
+  /** How a call ends whose time is up. */
+  async timedOut(call: Call, refusal: Refusal): Promise<Ending> {
+    const ending = await failure(call, refusal);
+    return call.tool
+      ? this.deliver(call, call.tool, await this.withFallback(call, call.tool, refusal, ending))
+      : ending;
+  }
+
+  private async produce(call: Call, tool: CatalogTool): Promise<Product> {
+    const invocation = call.invocation!;
     const work = async () => {
-      if (!tool.info.readOnly && !tool.info.idempotent) await call.request.begin?.();
+      if (!isRepeatable(tool)) await call.request.begin?.();
       call.checkTime();
       call.stage = 'error';
-      return invocation.invoke(contextOf(call));
+      call.invoked = true;
+      return invocation.invoke(this.contexts.of(call));
     };
-    const intercepted = await invocation.intercepted(work, () =>
-      this.checks.validateAndAuthorize(call, tool),
-    );
-    return { outcome: 'ok', ...this.results.reply(tool, intercepted) };
+    try {
+      call.stage = 'error';
+      const intercepted = await invocation.intercepted(work, () =>
+        this.checks.afterChange(call, tool),
+      );
+      return { outcome: 'ok', result: this.results.of(tool, intercepted) };
+    } catch (error) {
+      const ending = await failure(call, error);
+      return call.abortReason ? ending : this.withFallback(call, tool, error, ending);
+    }
+  }
+
+  private async withFallback(
+    call: Call,
+    tool: CatalogTool,
+    error: unknown,
+    ending: Ending,
+  ): Promise<Product> {
+    const { onError } = tool.options;
+    if (!onError || !call.invoked || ending.outcome === 'denied') return ending;
+    try {
+      const result: unknown = await onError(error, this.contexts.of(call));
+      return {
+        outcome: ending.outcome,
+        error: ending.error,
+        result: this.results.of(tool, { result, interceptors: [] }),
+      };
+    } catch (thrown) {
+      return thrown === error ? ending : failure(call, thrown);
+    }
+  }
+
+  private async deliver(call: Call, tool: CatalogTool, product: Product): Promise<Ending> {
+    if (!('result' in product)) return product;
+    const { result, ...rest } = product;
+    // A run's output is screened each time it is read, which is what this package's own tools do.
+    if (call.request.approved || isBuiltIn(tool.target.type))
+      return { ...rest, ...this.results.reply(tool, result) };
+    try {
+      return {
+        ...rest,
+        ...this.results.reply(tool, await this.results.screen(result, call.subject)),
+      };
+    } catch (error) {
+      if (!(error instanceof Refusal) || tool.info.readOnly) return failure(call, error);
+      return failure(
+        call,
+        new Refusal(
+          'blocked',
+          `The work was done, so do not repeat it, but its result is withheld: ${error.message}`,
+          { acted: true },
+        ),
+      );
+    }
   }
 }

@@ -22,7 +22,7 @@ const LEADS: Partial<Record<AuditOutcome, string>> = {
 /** How a call ends when something is thrown. Only what the app shows a REST client is shown. */
 export async function failure(call: Call, error: unknown): Promise<Ending> {
   // What a tool throws once it has been aborted is only the echo of that.
-  const cause: unknown = call.request.signal?.aborted ? call.abortController.signal.reason : error;
+  const cause: unknown = call.abortReason ?? error;
   if (cause instanceof Refusal) return { ...ending(cause.outcome, cause.message), ...cause.traits };
   if (EngineError.is(error)) return { ...ending('error', error.message), status: 409 };
   const { invocation, guarding: byGuard } = call;

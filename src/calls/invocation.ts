@@ -33,7 +33,8 @@ export class Invocation {
   readonly context: ExecutionContext;
   readonly scope: Scope;
   private readonly arguments: ArgumentParameter[];
-  private values?: Map<Parameter, unknown>;
+  /** What each argument's parameter will get, once validated or rebuilt. */
+  readonly values = new Map<Parameter, unknown>();
 
   constructor(
     readonly tool: CatalogTool,
@@ -97,7 +98,7 @@ export class Invocation {
   private async bind(strict: boolean): Promise<Arguments> {
     const parts = this.parts();
     const args: Arguments = {};
-    this.values = new Map();
+
     for (const parameter of this.arguments) {
       const pipes = parameter.index < 0 ? [] : await this.pipesOf(parameter);
       const value = await validated(parameter, this.incoming(parameter, parts), pipes, strict);
@@ -114,7 +115,7 @@ export class Invocation {
     for (const parameter of this.tool.parameters) {
       if (parameter.kind === 'context') args[parameter.index] = context;
       else if (parameter.kind === 'request') args[parameter.index] = await this.read(parameter);
-      else if (parameter.index >= 0) args[parameter.index] = this.values!.get(parameter);
+      else if (parameter.index >= 0) args[parameter.index] = this.values.get(parameter);
     }
     const { handler, key } = this.tool.target;
     const instance = await this.enhancers.instance(this.scope);

@@ -2,7 +2,7 @@ import { Inject, Injectable } from '@nestjs/common';
 import { nearest } from '../../lib/schema/index.js';
 import { parseDuration } from '../../lib/values/duration.js';
 import { AuditLog } from '../audit/index.js';
-import type { CatalogTool } from '../catalog/catalog-tool.js';
+import { type CatalogTool, startsRun } from '../catalog/catalog-tool.js';
 import { Catalog } from '../catalog/catalog.js';
 import { isBuiltIn } from '../catalog/decorators/built-in.decorator.js';
 import { SETTINGS, type Settings } from '../options/settings.js';
@@ -29,37 +29,34 @@ export class Pipeline {
 
   /** Never throws. The call's audit row is committed by the time it answers. */
   async call(request: CallRequest): Promise<Ending> {
-    const call = new Call(request);
+    const tool = this.catalog.get(request.name);
+    const call = new Call(request, this.timeoutOf(tool, request.approved !== undefined));
+    call.tool = tool;
+    if (!tool) call.sensitive = this.catalog.all().flatMap(({ sensitive }) => sensitive);
     const attempt = this.attempt(call).catch((error: unknown) => failure(call, error));
-    const ending = await inTime(call, this.timeoutOf(call), attempt);
+    const ending = await inTime(call, attempt, (refusal) => this.executor.timedOut(call, refusal));
     return this.recorded(call, ending);
   }
 
   private async attempt(call: Call): Promise<Ending> {
-    const { checks } = this;
-    checks.limits(call);
+    await this.checks.admit(call);
     const tool = await this.find(call);
-    if (call.request.from !== 'app') checks.access(call.request.caller, tool);
-    const args = checks.repair(call, tool);
-    await checks.guards(call, tool, args);
-    await checks.validateAndAuthorize(call, tool);
+    await this.checks.pass(call, tool);
     call.checkTime();
-    if (!tool.info.readOnly) await this.announce(call);
+    if (!tool.info.readOnly || startsRun(tool)) await this.announce(call);
     return this.executor.execute(call, tool);
   }
 
-  private timeoutOf({ tool }: Call): number {
+  private timeoutOf(tool?: CatalogTool, isApproved = false): number {
     const { limits, workflows } = this.settings;
-    const timeout = parseDuration(tool?.options.timeout ?? limits.timeout);
-    return tool && (tool.info.kind === 'workflow' || isBuiltIn(tool.target.type))
-      ? timeout + workflows.wait
-      : timeout;
+    const waitsForRun = tool && !isApproved && (startsRun(tool) || isBuiltIn(tool.target.type));
+    return waitsForRun
+      ? limits.timeout + workflows.wait
+      : parseDuration(tool?.options.timeout ?? limits.timeout);
   }
 
   private async find(call: Call): Promise<CatalogTool> {
     const { name, caller, from } = call.request;
-    call.tool = this.catalog.get(name);
-    if (!call.tool) call.sensitive = this.catalog.all().flatMap(({ sensitive }) => sensitive);
     if (call.tool && (call.tool.info.expose || from !== 'client')) return call.tool;
     if (name === '')
       throw new Refusal('unknown_tool', 'A call needs params.name, the name of a tool.');

@@ -9,7 +9,7 @@ export class Refusal extends Error {
   constructor(
     readonly outcome: AuditOutcome,
     message: string,
-    readonly traits: Pick<Ending, 'status' | 'transient'> = {},
+    readonly traits: Pick<Ending, 'status' | 'transient' | 'retryAfter' | 'acted'> = {},
   ) {
     super(message);
   }

@@ -40,11 +40,7 @@ export function dataReply({ value, notices }: Shaped, promised?: JsonSchema): Re
 }
 
 /** The reply for raw content. What passes `maxBytes` is cut or left out, with a notice. */
-export function contentReply(
-  parts: readonly Content[],
-  maxBytes: number,
-  promised?: JsonSchema,
-): Reply {
+export function contentReply(parts: readonly Content[], maxBytes: number): Reply {
   let room = maxBytes;
   const content = parts.flatMap((part) => {
     const size = Buffer.byteLength(JSON.stringify(part));
@@ -60,7 +56,7 @@ export function contentReply(
     if (kept.length > 0) room = 0;
     return [...kept, notice];
   });
-  return promised ? { content, structuredContent: {} } : { content };
+  return { content };
 }
 
 function keepingPromise(

@@ -12,12 +12,16 @@ import type { CatalogTool } from '../catalog/catalog-tool.js';
 import { isBuiltIn } from '../catalog/decorators/built-in.decorator.js';
 import { serializeOptionsOf } from '../catalog/output-schema.js';
 import { SETTINGS, type Settings } from '../options/settings.js';
+import { Guardrails, type Subject } from './guardrails.js';
 import { Enhancers } from './host/enhancers.js';
 import { type Intercepted, isStockSerializer } from './host/run-interceptors.js';
 import { contentReply, dataReply, type Reply, type Shaped } from './reply.js';
-import { isToolResult } from './tool-result.js';
+import { type Content, isToolResult } from './tool-result.js';
 
 const STREAM_NOTICE = 'The result is a file stream, which a tool can only return as a ToolResult.';
+
+/** A tool's result as JSON, before any guardrail has seen it. */
+export type Result = Shaped | { content: Content[] };
 
 /** Turns what a method returned into what a caller may see. */
 @Injectable()
@@ -25,25 +29,15 @@ export class Results {
   constructor(
     @Inject(SETTINGS) private readonly settings: Settings,
     private readonly enhancers: Enhancers,
+    private readonly guardrails: Guardrails,
   ) {}
 
-  reply(tool: CatalogTool, intercepted: Intercepted): { reply: Reply; value: unknown } {
-    const { outputSchema } = tool.info;
-    if (isToolResult(intercepted.result)) {
-      const reply = contentReply(
-        intercepted.result.content,
-        this.settings.limits.resultBytes,
-        outputSchema,
-      );
-      return { reply, value: { content: reply.content } };
-    }
-    const shaped = this.shape(tool, intercepted);
-    return { reply: dataReply(shaped, outputSchema), value: shaped.value };
-  }
-
-  /** What a workflow's caller may see of a step's result. The `type` option is for its output alone. */
-  report(tool: CatalogTool, value: unknown): unknown {
-    return serialize(value, { ...this.optionsFor(tool, []), type: undefined }).value;
+  /** Keeps raw content as it is, and shapes anything else. */
+  of(tool: CatalogTool, intercepted: Intercepted): Result {
+    const { result } = intercepted;
+    return isToolResult(result)
+      ? contentReply(result.content, this.settings.limits.resultBytes)
+      : this.shape(tool, intercepted);
   }
 
   /** Serialises a result, and cuts it down to the tool's `output` and to the size limit. */
@@ -51,8 +45,40 @@ export class Results {
     if (result instanceof StreamableFile) return { value: undefined, notices: [STREAM_NOTICE] };
     const { value, notices } = serialize(result, this.optionsFor(tool, interceptors));
     if (value === undefined) return { value, notices };
-    const projected = tool.output ? (project(tool.output, value) as JsonValue) : value;
-    const { value: fitted, notice } = fit(projected, this.settings.limits.resultBytes);
+    return this.fitted(tool.output ? (project(tool.output, value) as JsonValue) : value, notices);
+  }
+
+  /** What a workflow's caller may see of a step's result. The `type` option is for its output alone. */
+  report(tool: CatalogTool, value: unknown): unknown {
+    return serialize(value, { ...this.optionsFor(tool, []), type: undefined }).value;
+  }
+
+  /** A result as the output guardrails let it out. */
+  async screen(result: Result, subject: Subject): Promise<Result> {
+    const check = (value: unknown) => this.guardrails.check('output', value, subject);
+    if ('content' in result) {
+      const content: Content[] = [];
+      for (const part of result.content) content.push(await screenPart(part, check));
+      return { content };
+    }
+    const checked = result.value === undefined ? undefined : await check(result.value);
+    return checked === result.value
+      ? result
+      : this.fitted(serialize(checked).value ?? null, result.notices);
+  }
+
+  /** A result for a client, and as data for a caller that is none. */
+  reply({ info }: CatalogTool, result: Result): { reply: Reply; value: unknown } {
+    if (!('content' in result))
+      return { reply: dataReply(result, info.outputSchema), value: result.value };
+    return {
+      reply: info.outputSchema ? { ...result, structuredContent: {} } : result,
+      value: result,
+    };
+  }
+
+  private fitted(value: JsonValue, notices: string[]): Shaped {
+    const { value: fitted, notice } = fit(value, this.settings.limits.resultBytes);
     return { value: fitted, notices: notice ? [...notices, notice] : notices };
   }
 
@@ -66,4 +92,17 @@ export class Results {
       .map((each) => Reflect.get(each, 'defaultOptions') as SerializeOptions);
     return Object.assign({}, ...defaults, serializeOptionsOf(tool.target)) as SerializeOptions;
   }
+}
+
+async function screenPart(
+  part: Content,
+  check: (value: unknown) => Promise<unknown>,
+): Promise<Content> {
+  const screened = async (text: string) => {
+    const value = await check(text);
+    return typeof value === 'string' ? value : JSON.stringify(value);
+  };
+  if (part.type === 'text') return { ...part, text: await screened(part.text) };
+  if (part.type !== 'resource' || !('text' in part.resource)) return part;
+  return { ...part, resource: { ...part.resource, text: await screened(part.resource.text) } };
 }

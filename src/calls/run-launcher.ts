@@ -2,6 +2,7 @@ import type { AuditOutcome } from '../audit/index.js';
 import type { Call } from './call.js';
 import type { Arguments } from './host/request-view.js';
 import type { Reply } from './reply.js';
+import type { Result } from './results.js';
 
 /** The injection token of `RunLauncher`. */
 export const RUN_LAUNCHER = Symbol.for('nest-durable-mcp:run-launcher');
@@ -17,9 +18,16 @@ export interface Ending {
   status?: number;
   /** Nothing came of the call because storage was out of reach, so it is safe to repeat. */
   transient?: boolean;
+  /** After how many milliseconds a rate limit lets it through. */
+  retryAfter?: number;
+  /** The tool did its work, though its caller gets an error. */
+  acted?: boolean;
   /** One of the app's guards refused it, or crashed. */
   byGuard?: boolean;
 }
+
+/** What came of calling a method, as JSON: a failure, or a result that is yet to be screened. */
+export type Product = Ending | (Pick<Ending, 'outcome' | 'error'> & { result: Result });
 
 /** Turns a call that has passed every check into a run. The workflows provide it. */
 export interface RunLauncher {

@@ -1,6 +1,6 @@
 import { GUARDS_METADATA, HOST_METADATA } from '@nestjs/common/constants.js';
 import { type JsonSchema, SchemaError } from '../../lib/schema/index.js';
-import type { Settings } from '../options/settings.js';
+import { type Settings, tenantNeeded } from '../options/settings.js';
 import type { ToolInfo } from '../options/tool-info.js';
 import type { CatalogTool, Target } from './catalog-tool.js';
 import { advertised, outputOf } from './output-schema.js';
@@ -31,7 +31,10 @@ export function buildTool(
   const declared = blueprint.parameters.filter(isArgument);
   const fromPath = target.route ? pathOnlyParameters(target.route, declared) : [];
   const input = inputSchema([...fromPath, ...declared], problems);
-  const takesKey = kind === 'workflow';
+  const { approval } = options;
+  const isRun = kind === 'workflow' || approval !== undefined;
+  const takesKey = isRun || options.deduplicate === true;
+  if (approval && settings.auth.tenant === undefined) problems.push(tenantNeeded('approval'));
   if (takesKey) input.properties = { idempotencyKey: KEY_SCHEMA, ...propertiesOf(input) };
   const output = collecting(problems, 'output: ', () => outputOf(options, target));
   problems.push(...nameRule(name, `the name '${name}'`), ...accessProblems(blueprint, settings));
@@ -49,7 +52,8 @@ export function buildTool(
     destructive,
     idempotent,
     inputSchema: input,
-    outputSchema: kind === 'tool' && options.output && output ? advertised(output) : undefined,
+    outputSchema: !isRun && options.output && output ? advertised(output) : undefined,
+    approval: approval && { roles: approval.roles },
     expose: options.expose ?? true,
   };
   return {
@@ -75,10 +79,18 @@ export function collecting<T>(problems: string[], label: string, convert: () => 
   }
 }
 
-function describe({ description, whenToUse, whenNotToUse, steps }: Blueprint['options']): string {
+function describe({
+  description,
+  whenToUse,
+  whenNotToUse,
+  steps,
+  approval,
+}: Blueprint['options']): string {
   const numbered = Array.isArray(steps) && steps.map((step, index) => `${index + 1}. ${step}`);
   const paragraphs = [
     description,
+    approval &&
+      `A person ${approval.unless ? 'may have' : 'has'} to approve this. The reply is a run: follow it with run_get.`,
     whenToUse && `When to use: ${whenToUse}`,
     whenNotToUse && `When not to use: ${whenNotToUse}`,
     numbered && ['Steps:', ...numbered].join('\n'),

@@ -35,3 +35,13 @@ export interface CatalogTool {
   /** Whether the pipeline takes an `idempotencyKey` argument for itself. */
   takesKey: boolean;
 }
+
+/** Whether a call to a tool starts a run. */
+export function startsRun({ info }: CatalogTool): boolean {
+  return info.kind === 'workflow' || info.approval !== undefined;
+}
+
+/** Whether a call to a tool is safe to repeat. */
+export function isRepeatable({ info }: CatalogTool): boolean {
+  return info.readOnly === true || info.idempotent === true;
+}

@@ -1,10 +1,13 @@
 import { Injectable } from '@nestjs/common';
+import { Subject } from 'rxjs';
 import type { CatalogTool } from './catalog-tool.js';
 
 /** Every tool of this process, by name. */
 @Injectable()
 export class Catalog {
   private readonly tools = new Map<string, CatalogTool>();
+  /** Each tool as it is added. */
+  readonly added = new Subject<CatalogTool>();
   private sorted?: readonly CatalogTool[];
 
   /** Adds a tool, or gives the reason why it cannot. */
@@ -19,6 +22,7 @@ export class Catalog {
     if (other) return [`the name '${name}' is taken by ${other.origin}. Give one another name.`];
     this.tools.set(name, tool);
     this.sorted = undefined;
+    this.added.next(tool);
     return [];
   }
 

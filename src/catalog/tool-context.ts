@@ -1,3 +1,4 @@
+import type { EntityManager } from 'typeorm';
 import type { Principal } from '../../lib/values/principal.js';
 import type { HttpRequest } from '../options/auth-options.js';
 
@@ -14,4 +15,6 @@ export interface ToolContext {
   readonly request: HttpRequest;
   /** Tells a client that asked for it how far the work is. */
   progress(progress: number, total?: number, message?: string): void;
+  /** Runs `work` in a read-only transaction on the tool's `connection`. */
+  db<T>(work: (manager: EntityManager) => Promise<T>): Promise<T>;
 }

@@ -1,5 +1,7 @@
 import type { SchemaSource } from '../../lib/schema/index.js';
 import type { Duration } from '../../lib/values/duration.js';
+import type { Principal } from '../../lib/values/principal.js';
+import type { GuardrailsOptions, RateLimit } from '../options/control-options.js';
 import type { ToolContext } from './tool-context.js';
 
 /** The options of `@Tool`. */
@@ -28,10 +30,39 @@ export interface ToolOptions {
   expose?: boolean;
   /** Replaces `limits.timeout`. */
   timeout?: Duration;
+  /** Makes every call a run that waits for another person's decision. */
+  approval?: ApprovalOptions;
+  /** Adds an optional `idempotencyKey` argument. A repeat with the same key gives the first result. */
+  deduplicate?: boolean;
+  /** Calls per principal, beside the module's limit. */
+  rateLimit?: RateLimit;
+  /** Run after the module's. */
+  guardrails?: GuardrailsOptions;
+  /** Gives a result in place of the method's error or timeout, which is still audited as such. */
+  onError?(this: void, error: unknown, context: ToolContext): unknown;
+  /** The name of the TypeORM connection that `ctx.db()` reads from. */
+  connection?: string;
+}
+
+/** A tool's `approval` option. */
+export interface ApprovalOptions {
+  /** An approver needs any one of these. */
+  roles: readonly string[];
+  /** Only `true` lets a call through without a decision. `args` is what the method will get. */
+  unless?(
+    this: void,
+    args: Record<string, unknown>,
+    principal: Principal,
+  ): boolean | Promise<boolean>;
+  /** After this long without a decision the run fails. */
+  timeout?: Duration;
 }
 
 /** The options of `@Workflow`. */
-export interface WorkflowOptions extends Omit<ToolOptions, 'timeout'> {
+export interface WorkflowOptions extends Omit<
+  ToolOptions,
+  'timeout' | 'deduplicate' | 'onError' | 'connection'
+> {
   /** When the model should choose it. Added to the description, like the next two. */
   whenToUse?: string;
   whenNotToUse?: string;

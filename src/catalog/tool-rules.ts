@@ -1,4 +1,4 @@
-import { timeoutRule } from '../options/option-rules.js';
+import { guardrailsRule, rateLimitRule, timeoutRule } from '../options/option-rules.js';
 import * as is from '../options/rules.js';
 
 const names = is.list(is.text, { allowEmpty: false });
@@ -9,6 +9,12 @@ const roles: is.Rule = (value, path) =>
 const schema = is.must(
   'a DTO class, a Standard Schema or a JSON Schema',
   (value) => typeof value === 'function' || is.isRecord(value),
+);
+
+/** The roles of an approval. Anyone at all may not approve. */
+export const approverRoles = is.list(
+  is.must("a role's name", (value) => value !== '*' && is.text(value, '').length === 0),
+  { allowEmpty: false },
 );
 
 const common = {
@@ -24,11 +30,25 @@ const common = {
   output: (value: unknown, path: string) =>
     schema(Array.isArray(value) && value.length === 1 ? value[0] : value, path),
   expose: is.flag,
+  approval: is.shape({ roles: approverRoles, unless: is.callback, timeout: is.duration(1) }, [
+    'roles',
+  ]),
+  rateLimit: rateLimitRule,
+  guardrails: guardrailsRule,
 };
 
 /** The options of each kind of declaration. */
 export const OPTION_RULES = {
-  tool: is.shape({ ...common, timeout: timeoutRule }, ['description']),
+  tool: is.shape(
+    {
+      ...common,
+      timeout: timeoutRule,
+      deduplicate: is.flag,
+      onError: is.callback,
+      connection: is.text,
+    },
+    ['description'],
+  ),
   workflow: is.shape(
     {
       ...common,

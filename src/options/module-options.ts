@@ -3,6 +3,7 @@ import type { EntityManager } from 'typeorm';
 import type { Duration } from '../../lib/values/duration.js';
 import type { Principal } from '../../lib/values/principal.js';
 import type { AuthOptions } from './auth-options.js';
+import type { GuardrailsOptions, RateLimitOptions } from './control-options.js';
 import type { ToolInfo } from './tool-info.js';
 
 /** A guard, or its class, which is resolved from the app's modules. */
@@ -33,6 +34,12 @@ export interface McpModuleOptions {
     tool: ToolInfo,
     args?: Record<string, unknown>,
   ): boolean | Promise<boolean>;
+  /** Adds the routes on which people decide approvals, behind the global guards and these. */
+  approvals?: { guards: Guard[] };
+  /** Calls per principal, or `false` for no limit. Default 600 a minute, counted by each replica. */
+  rateLimit?: RateLimitOptions | false;
+  /** Run for every tool, before the tool's own. */
+  guardrails?: GuardrailsOptions;
   /** Browser origins that may call the endpoint, or `['*']`. Default: loopback origins. */
   allowedOrigins?: string[];
   /** `Host` values that the endpoint answers to, with or without a port. Default: any. */
@@ -99,6 +106,9 @@ export interface LimitsOptions {
 }
 
 /** The options that shape routes and providers. `forRootAsync` takes them beside `useFactory`. */
-export interface McpStaticOptions extends Pick<McpModuleOptions, 'path' | 'dataSource'> {
+export interface McpStaticOptions extends Pick<
+  McpModuleOptions,
+  'path' | 'dataSource' | 'approvals'
+> {
   auth?: Pick<AuthOptions, 'guards' | 'listGuards' | 'decorators'>;
 }

@@ -28,6 +28,15 @@ const origin = is.must(
 /** The time that one call may take. */
 export const timeoutRule = is.duration(1, MAX_TIMER_MS);
 
+const rate = { calls: is.count, per: is.duration(1, MAX_TIMER_MS) };
+const guardrailList = is.list(is.implementing('check'));
+
+/** A tool's rate limit. */
+export const rateLimitRule = is.shape(rate, ['calls', 'per']);
+
+/** The module's guardrails, or a tool's. */
+export const guardrailsRule = is.shape({ input: guardrailList, output: guardrailList });
+
 /** The endpoint's path. */
 export const pathRule = is.matching(/^\/?[\w.~-]+(\/[\w.~-]+)*\/?$/, "a fixed path such as 'mcp'");
 
@@ -52,6 +61,9 @@ export const moduleRule = is.shape(
       restore: is.callback,
     }),
     authorize: is.callback,
+    approvals: is.shape({ guards }, ['guards']),
+    rateLimit: is.or(false, is.shape({ ...rate, store: is.callback })),
+    guardrails: guardrailsRule,
     allowedOrigins: is.list(is.or('*', origin)),
     allowedHosts: is.list(is.matching(/^[^/\s*]+$/, "a host such as 'api.example.com'"), {
       allowEmpty: false,
@@ -97,12 +109,13 @@ export const asyncRule = is.shape({
   provideInjectionTokensFrom: is.anything,
   path: is.anything,
   dataSource: is.anything,
+  approvals: is.anything,
   auth: is.shape({ guards: is.anything, listGuards: is.anything, decorators: is.anything }),
 });
 
 /** Faults for options that a factory gave too late to shape the routes and providers. */
-export function lateOptions({ path, dataSource, auth }: McpStaticOptions): string[] {
-  return Object.entries({ path, dataSource, 'auth.decorators': auth?.decorators })
+export function lateOptions({ path, dataSource, approvals, auth }: McpStaticOptions): string[] {
+  return Object.entries({ path, dataSource, approvals, 'auth.decorators': auth?.decorators })
     .filter(([, value]) => value !== undefined)
     .map(([key]) => `${key} is needed before the factory runs. Give it beside useFactory.`);
 }

@@ -20,8 +20,15 @@ export function resolveSettings(given: McpModuleOptions, beside?: McpStaticOptio
   const faults = beside && isRecord(given) ? [...asyncRule(beside, ''), ...lateOptions(given)] : [];
   const options = beside && isRecord(given) ? merge(given, beside) : given;
   faults.push(...moduleRule(options, ''));
+  if (options?.approvals && options.auth?.tenant === undefined)
+    faults.push(tenantNeeded('approvals'));
   const problems = faults.map((fault) => `${source}: ${fault}`);
   return { ...withDefaults(soundPart(options)), problems };
+}
+
+/** The fault of a feature that is used in an app which has not said whether it has tenants. */
+export function tenantNeeded(feature: string): string {
+  return `${feature} shows one person's work to another, so auth.tenant is required: a function that gives a request's tenant, or false.`;
 }
 
 function merge(given: McpModuleOptions, beside: McpStaticOptions): McpModuleOptions {
@@ -30,7 +37,13 @@ function merge(given: McpModuleOptions, beside: McpStaticOptions): McpModuleOpti
     const [first, second] = [beside.auth?.[key], given.auth?.[key]];
     if (Array.isArray(first) && Array.isArray(second)) auth[key] = [...first, ...second];
   }
-  return { ...given, path: beside.path, dataSource: beside.dataSource, auth };
+  return {
+    ...given,
+    path: beside.path,
+    dataSource: beside.dataSource,
+    approvals: beside.approvals,
+    auth,
+  };
 }
 
 // The boot goes on with the options that are sound, so that it can report the tools' faults too.
@@ -47,7 +60,7 @@ export function endpointPath(path = 'mcp'): string {
 }
 
 function withDefaults(options: Partial<McpModuleOptions>) {
-  const { workflows = {}, storage = {}, limits = {}, audit = {} } = options;
+  const { workflows = {}, storage = {}, limits = {}, audit = {}, rateLimit = {} } = options;
   return {
     name: options.name ?? '',
     version: options.version ?? '1.0.0',
@@ -60,6 +73,14 @@ function withDefaults(options: Partial<McpModuleOptions>) {
     allowedOrigins: options.allowedOrigins,
     allowedHosts: options.allowedHosts,
     interceptors: options.interceptors ?? [],
+    approvals: options.approvals,
+    guardrails: options.guardrails ?? {},
+    rateLimit: rateLimit && {
+      calls: rateLimit.calls ?? 600,
+      per: rateLimit.per ?? '1m',
+      store: rateLimit.store,
+    },
+    redact: (audit && audit.redact) || [],
     audit: audit && {
       redact: audit.redact ?? [],
       retention: audit.retention !== false && parseDuration(audit.retention ?? '90d'),

@@ -13,6 +13,8 @@ export interface ToolInfo {
   readonly readOnly?: boolean;
   readonly destructive?: boolean;
   readonly idempotent?: boolean;
+  /** Present when a person with one of these roles may have to approve a call. */
+  readonly approval?: { readonly roles: readonly string[] };
   /** Whether it is on the endpoint. */
   readonly expose: boolean;
 }

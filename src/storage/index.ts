@@ -7,4 +7,5 @@ export { mcpMigrations, type McpMigrationsOptions } from './migrations/mcp-migra
 export { sql, type Sql } from './sql.js';
 export type { TableDefinition } from './table-definition.js';
 export { clipText, fitName, ID_LENGTH, NAME_LENGTH } from './text.js';
-export { pruneAudit, pruneRuns } from './prune.js';
+export { pruneAudit, pruneCalls, pruneRuns } from './prune.js';
+export { CallKeys, type KeyClaim, type KeyHolder } from './call-keys.js';

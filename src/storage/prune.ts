@@ -1,10 +1,11 @@
 import { auditTable } from './audit-table.js';
+import { callsTable } from './call-keys.js';
 import type { Database } from './database.js';
-import { sql } from './sql.js';
+import { type Sql, sql } from './sql.js';
 
 /** Small, so that no statement holds many locks or holds them for long. */
 const RUN_BATCH = 50;
-const AUDIT_BATCH = 500;
+const ROW_BATCH = 500;
 
 /** Deletes one batch of the runs that ended over `age` milliseconds ago. True if there may be more. */
 export async function pruneRuns(database: Database, age: number): Promise<boolean> {
@@ -31,13 +32,27 @@ export async function pruneRuns(database: Database, age: number): Promise<boolea
 }
 
 /** The same for audit rows. */
-export async function pruneAudit(database: Database, age: number): Promise<boolean> {
-  const audit = database.table(auditTable.name);
+export function pruneAudit(database: Database, age: number): Promise<boolean> {
+  return pruneRows(database, auditTable.name, sql`at`, age);
+}
+
+/** The same for the results that are kept for idempotency keys. */
+export function pruneCalls(database: Database, age: number): Promise<boolean> {
+  return pruneRows(database, callsTable.name, sql`due_at`, age);
+}
+
+async function pruneRows(
+  database: Database,
+  name: string,
+  time: Sql,
+  age: number,
+): Promise<boolean> {
+  const table = database.table(name);
   const old = await database.query<{ id: string }>(sql`
-    SELECT id FROM ${audit} WHERE at < ${database.dialect.now} - ${age} ORDER BY at LIMIT ${AUDIT_BATCH}`);
+    SELECT id FROM ${table} WHERE ${time} < ${database.dialect.now} - ${age} ORDER BY ${time} LIMIT ${ROW_BATCH}`);
   if (old.length === 0) return false;
   await database.execute(
-    sql`DELETE FROM ${audit} WHERE id IN (${sql.join(old.map(({ id }) => id))})`,
+    sql`DELETE FROM ${table} WHERE id IN (${sql.join(old.map(({ id }) => id))})`,
   );
-  return old.length === AUDIT_BATCH;
+  return old.length === ROW_BATCH;
 }

@@ -1,5 +1,7 @@
 import type { RunContext, StepOptions } from '../../lib/engine/index.js';
-import type { Shaped } from '../calls/reply.js';
+import type { Invocation } from '../calls/invocation.js';
+import type { ApprovalAsker } from './approvals/approval-asker.js';
+import type { ApprovalRequest } from './approvals/approval.js';
 import { inputAsk } from './questions.js';
 import type { RunCaller } from './run-caller.js';
 import type { StepCalls } from './step-calls.js';
@@ -9,7 +11,9 @@ import type { InputOptions, WorkflowContext } from './workflow-context.js';
 export function createContext(
   run: RunContext,
   caller: RunCaller,
+  invocation: Invocation,
   calls: StepCalls,
+  approvals: ApprovalAsker,
 ): WorkflowContext {
   const { runId, version, step, transaction, sleep, event } = run;
 
@@ -19,12 +23,12 @@ export function createContext(
       name,
       {
         start: async (parent) => calls.startChild(await caller.refresh(), workflow, input, parent),
-        read: (output) => (output as Shaped).value,
+        read: (output) => calls.readChild(caller.current, workflow, output, runId),
       },
       options,
     );
   const call = (name: string, tool: string, args?: object, options?: StepOptions) =>
-    calls.isWorkflow(tool)
+    calls.startsRun(tool)
       ? child(name, tool, args, options)
       : run.hostStep(
           name,
@@ -34,7 +38,11 @@ export function createContext(
   const input = (name: string, options: InputOptions<unknown>) =>
     run.ask(name, inputAsk(name, options));
 
+  const approval = (name: string, request: ApprovalRequest) =>
+    approvals.ask(run, invocation, name, request);
+
   const context = {
+    approval,
     runId,
     version,
     step,

@@ -1,82 +1,65 @@
 import { Inject, Injectable } from '@nestjs/common';
-import { Engine, type EngineError, type RunContext } from '../../lib/engine/index.js';
-import { Restorer } from '../auth/restorer.js';
-import { explainError } from '../calls/host/explain-error.js';
+import { Engine, EngineError, type RunContext } from '../../lib/engine/index.js';
 import { requestUse } from '../calls/host/request-use.js';
 import type { Arguments } from '../calls/host/request-view.js';
-import { Invocations } from '../calls/invocations.js';
-import type { Shaped } from '../calls/reply.js';
-import { Results } from '../calls/results.js';
-import type { CatalogTool } from '../catalog/catalog-tool.js';
+import { type CatalogTool, startsRun } from '../catalog/catalog-tool.js';
 import { Catalog } from '../catalog/catalog.js';
 import { SETTINGS, type Settings } from '../options/settings.js';
-import { createContext } from './create-context.js';
-import { RunCaller } from './run-caller.js';
+import { RunExecutor } from './run-executor.js';
 import { RunTools } from './run.tools.js';
-import { StepCalls } from './step-calls.js';
 
-/** Makes the catalog's workflows known to the engine. */
+/** Makes the catalog's workflows and gated tools known to the engine. */
 @Injectable()
 export class Definitions {
+  private readonly defined = new Set<string>();
+  private runTools: CatalogTool[] = [];
+
   constructor(
     @Inject(SETTINGS) private readonly settings: Settings,
     private readonly catalog: Catalog,
     private readonly engine: Engine,
-    private readonly restorer: Restorer,
-    private readonly invocations: Invocations,
-    private readonly calls: StepCalls,
-    private readonly results: Results,
+    private readonly executor: RunExecutor,
   ) {}
 
-  private get workflows(): CatalogTool[] {
-    return this.catalog.all().filter(({ info }) => info.kind === 'workflow');
-  }
-
-  /** Faults that keep a workflow from being resumed. */
+  /** Faults that keep a run from being resumed. */
   problems(): string[] {
     if (this.settings.auth.restore) return [];
-    return this.workflows.flatMap((tool) => {
-      const use = requestUse(tool);
-      return use
-        ? `${tool.origin}: ${use}, which a run outlives. Set auth.restore, or use wf.principal.`
-        : [];
-    });
-  }
-
-  /** Defines every workflow, and tells whether there is any. Without one, the run tools go. */
-  define(): boolean {
-    const { workflows } = this;
-    for (const tool of workflows) {
-      this.engine.define({
-        name: tool.info.name,
-        version: tool.options.version ?? 1,
-        execute: (run, input) => this.execute(tool, run, input as Arguments),
+    return this.catalog
+      .all()
+      .filter(startsRun)
+      .flatMap((tool) => {
+        const use = requestUse(tool);
+        return use
+          ? `${tool.origin}: ${use}, which a run outlives. Set auth.restore, or use the context's principal.`
+          : [];
       });
-    }
-    if (workflows.length > 0) return true;
-    for (const { info, target } of this.catalog.all())
-      if (target.type === RunTools) this.catalog.remove(info.name);
-    return false;
   }
 
-  private async execute(tool: CatalogTool, run: RunContext, input: Arguments): Promise<Shaped> {
-    const caller = new RunCaller(run, tool.info, this.restorer);
-    // A run whose caller has lost access is stopped, but is still replayed so that it can be undone.
-    await caller
-      .refresh()
-      .catch((error: EngineError) => (error.traits.postponed ? run.postpone() : undefined));
-    const invocation = await this.invocations.create(tool, input, caller.current);
-    const { enhancers, scope } = invocation;
-    run.present({
-      publicMessage: async (error) =>
-        (await explainError(error, enhancers.filters, scope))?.message,
-      show: (value) => this.results.report(tool, value),
+  /** Defines those that are there, and any that come. Until there is one, the run tools are away. */
+  follow(): void {
+    this.runTools = this.catalog.all().filter(({ target }) => target.type === RunTools);
+    for (const { info } of this.runTools) this.catalog.remove(info.name);
+    for (const tool of this.catalog.all()) this.define(tool);
+    this.catalog.added.subscribe((tool) => this.define(tool));
+  }
+
+  private define(tool: CatalogTool): void {
+    const { name } = tool.info;
+    if (!startsRun(tool) || this.defined.has(name)) return;
+    this.defined.add(name);
+    this.engine.define({
+      name,
+      version: tool.options.version ?? 1,
+      execute: (run, input) => this.execute(name, run, input),
     });
-    const rebuild = () => invocation.rebuild();
-    await rebuild();
-    const work = () =>
-      invocation.invoke(createContext(run, caller, this.calls)).finally(run.returned);
-    // The output is shaped before it is stored, while its classes can still say what to hide.
-    return this.results.shape(tool, await invocation.intercepted(work, rebuild));
+    for (const runTool of this.runTools.splice(0)) this.catalog.add(runTool);
+  }
+
+  // Looked up each time, as a tool that was registered in code may be replaced or removed.
+  private async execute(name: string, run: RunContext, input: unknown): Promise<unknown> {
+    const tool = this.catalog.get(name);
+    if (tool && startsRun(tool)) return this.executor.execute(tool, run, input as Arguments);
+    await run.postpone();
+    throw new EngineError('unknown_tool', `There is no tool named '${name}' any more.`);
   }
 }

@@ -5,12 +5,17 @@ import { clientError } from '../calls/host/explain-error.js';
 import { SETTINGS, type Settings } from '../options/settings.js';
 import { Database } from '../storage/index.js';
 import { SqlRunStore } from '../storage/runs/index.js';
+import { ApprovalFeed } from './approvals/approval-feed.js';
 
 /** The engine, on the app's database. */
 export const engineProvider: Provider = {
   provide: Engine,
-  inject: [SETTINGS, Database],
-  useFactory: ({ workflows, limits, storage }: Settings, database: Database) =>
+  inject: [SETTINGS, Database, ApprovalFeed],
+  useFactory: (
+    { workflows, limits, storage }: Settings,
+    database: Database,
+    approvals: ApprovalFeed,
+  ) =>
     new Engine(new SqlRunStore(database, storage.transaction), {
       lease: workflows.lease,
       concurrency: workflows.concurrency,
@@ -20,6 +25,7 @@ export const engineProvider: Provider = {
       // The pipeline has bounded these as JSON, and the stored form may be longer.
       valueBytes: 4 * Math.max(limits.argumentBytes, limits.resultBytes) + 65_536,
       publicMessage: (error) => clientError(error)?.message,
+      onApproval: (run, step, previous) => approvals.onCheckpoint(run, step, previous),
       log: logError,
     }),
 };

@@ -7,8 +7,18 @@ import {
   NotFoundException,
 } from '@nestjs/common';
 import { EngineError } from '../../lib/engine/index.js';
+import type { Principal } from '../../lib/values/principal.js';
+import { principalOfInput } from '../auth/principal.js';
 import { textOf } from '../calls/reply.js';
 import type { Ending } from '../calls/run-launcher.js';
+import type { PrincipalInput } from '../options/auth-options.js';
+
+/** A principal that the app's code has given. */
+export function requirePrincipal(given: PrincipalInput | undefined): Principal {
+  const principal = given && principalOfInput(given);
+  if (!principal) throw new BadRequestException('A principal with an id is required.');
+  return principal;
+}
 
 /** Rethrows an error of the engine's as the exception that a controller would want. */
 export function rethrowForApp(error: unknown): never {

@@ -7,7 +7,8 @@ import type { Arguments } from '../calls/host/request-view.js';
 import { Refusal } from '../calls/refusal.js';
 import { dataReply } from '../calls/reply.js';
 import type { Ending, RunLauncher } from '../calls/run-launcher.js';
-import { toRun } from './run.js';
+import { RunPresenter } from './run-presenter.js';
+import type { Run } from './run.js';
 import { Runs } from './runs.js';
 
 /** Starts the run of a call. A client's call is answered with the run, once that has settled. */
@@ -16,24 +17,26 @@ export class Launcher implements RunLauncher {
   constructor(
     private readonly engine: Engine,
     private readonly runs: Runs,
+    private readonly presenter: RunPresenter,
   ) {}
 
   async launch(call: Call, input: Arguments): Promise<Ending> {
     const runId = (call.runId = await this.start(call, input));
     if (call.request.from !== 'client')
       return { outcome: 'pending', reply: { content: [] }, value: runId };
-    const run = await this.runs.settled(runId, call).then(toRun, (error: unknown) => {
-      // The run has been stored, and a failure here would invite a second one.
-      logError(`Run ${runId} could not be read`, error);
-      return {
-        runId,
-        workflow: call.request.name,
-        status: 'running' as const,
-        error: undefined,
-        steps: [],
-        next: 'Call run_get with this runId later.',
-      };
-    });
+    const snapshot = await this.runs
+      .settled(runId, call)
+      .catch((error: unknown) => logError(`Run ${runId} could not be read`, error));
+    // The run has been stored, so a failure here would invite a second one.
+    const run: Run = snapshot
+      ? await this.presenter.present(snapshot, call)
+      : {
+          runId,
+          workflow: call.request.name,
+          status: 'running',
+          steps: [],
+          next: 'Call run_get with this runId later.',
+        };
     const reply = dataReply(serialize(run));
     if (run.status === 'failed')
       return { outcome: 'error', error: run.error?.message, reply: { ...reply, isError: true } };

@@ -2,7 +2,7 @@ import { Inject, Injectable } from '@nestjs/common';
 import { Poller } from '../../lib/engine/index.js';
 import { logError } from '../calls/failure.js';
 import { SETTINGS, type Settings } from '../options/settings.js';
-import { Database, pruneAudit, pruneRuns } from '../storage/index.js';
+import { Database, pruneAudit, pruneCalls, pruneRuns } from '../storage/index.js';
 
 const HOUR = 3_600_000;
 
@@ -15,7 +15,11 @@ export class Retention {
   constructor(@Inject(SETTINGS) { workflows, audit }: Settings, database: Database) {
     const ages = [workflows.retention, audit && audit.retention] as const;
     const [runAge, auditAge] = ages;
-    if (runAge !== false) this.jobs.push(() => pruneRuns(database, runAge));
+    if (runAge !== false)
+      this.jobs.push(
+        () => pruneRuns(database, runAge),
+        () => pruneCalls(database, runAge),
+      );
     if (auditAge !== false) this.jobs.push(() => pruneAudit(database, auditAge));
     const shortest = Math.min(...ages.map((age) => (age === false ? Infinity : age)));
     this.poller = new Poller(() => this.prune(), Math.min(HOUR, Math.max(shortest / 2, 100)));

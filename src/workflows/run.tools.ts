@@ -16,7 +16,8 @@ import { McpContext } from '../catalog/decorators/mcp-context.decorator.js';
 import { Tool } from '../catalog/decorators/tool.decorator.js';
 import type { ToolContext } from '../catalog/tool-context.js';
 import { checkedAnswer, type InputQuestion } from './questions.js';
-import { type Run, type RunPage, toRun } from './run.js';
+import { RunPresenter } from './run-presenter.js';
+import type { Run, RunPage } from './run.js';
 import { Runs } from './runs.js';
 
 /** The tools with which a caller follows and steers its own runs. */
@@ -26,6 +27,7 @@ export class RunTools {
   constructor(
     private readonly engine: Engine,
     private readonly runs: Runs,
+    private readonly presenter: RunPresenter,
     private readonly catalog: Catalog,
     private readonly checks: Checks,
   ) {}
@@ -37,7 +39,7 @@ export class RunTools {
     readOnly: true,
   })
   async get(@Arg('runId') runId: string, @McpContext() context: ToolContext): Promise<Run> {
-    return toRun(await this.own(runId, context));
+    return this.presenter.present(await this.own(runId, context), callOf(context));
   }
 
   @Tool({
@@ -144,6 +146,7 @@ export class RunTools {
   }
 
   private async settled(runId: string, context: ToolContext): Promise<Run> {
-    return toRun(await this.runs.settled(runId, callOf(context)));
+    const call = callOf(context);
+    return this.presenter.present(await this.runs.settled(runId, call), call);
   }
 }

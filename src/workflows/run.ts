@@ -25,6 +25,9 @@ export interface RunWait {
   /** What an input asks, and what its answer must fit. */
   message?: string;
   schema?: JsonSchema;
+  /** An approval's id, and who may decide it. */
+  approvalId?: string;
+  roles?: string[];
   events?: string[];
   /** A child's. */
   runId?: string;
@@ -120,15 +123,17 @@ export function toSummary({
 }
 
 function toWait({ kind, name, question, events, childId, wakeAt }: WaitSnapshot): RunWait {
-  const { message, schema } = (question ?? {}) as Pick<RunWait, 'message' | 'schema'>;
+  const { id, message, schema, roles } = (question ?? {}) as Partial<RunWait> & { id?: string };
   const until = wakeAt === undefined ? undefined : (new Date(wakeAt).toJSON() ?? undefined);
-  return { kind, name, message, schema, events, runId: childId, until };
+  return { kind, name, approvalId: id, roles, message, schema, events, runId: childId, until };
 }
 
 function advice({ status, waits, error, undo }: RunSnapshot): string {
   const question = waits.find(({ kind }) => kind === 'input');
   if (question)
     return `The run needs an answer: call run_respond with this runId, the name '${question.name}' and a value.`;
+  if (waits.some(({ kind }) => kind === 'approval'))
+    return 'Another person has to approve this, which you cannot do: tell the user, do not ask again, and call run_get with this runId later.';
   const leftOver =
     undo === 'incomplete'
       ? ' Some of its steps could not be undone, and a person must check them.'

@@ -1,12 +1,17 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { EngineError, type HostStepContext, type ParentLink } from '../../lib/engine/index.js';
 import type { Caller } from '../auth/caller.js';
+import type { CallRequest } from '../calls/call.js';
+import type { Pins } from '../calls/pinned-arguments.js';
 import { Pipeline } from '../calls/pipeline.js';
-import { textOf } from '../calls/reply.js';
+import { Refusal } from '../calls/refusal.js';
+import { type Shaped, textOf } from '../calls/reply.js';
 import type { Ending } from '../calls/run-launcher.js';
+import { type CatalogTool, startsRun } from '../catalog/catalog-tool.js';
 import { Catalog } from '../catalog/catalog.js';
 import { SETTINGS, type Settings } from '../options/settings.js';
 import { asArguments } from './as-arguments.js';
+import { RunPresenter } from './run-presenter.js';
 import { Runs } from './runs.js';
 
 const RESTORE_HINT = ' A run has no credential of its own: if a guard needs one, set auth.restore.';
@@ -19,10 +24,12 @@ export class StepCalls {
     private readonly pipeline: Pipeline,
     private readonly catalog: Catalog,
     private readonly runs: Runs,
+    private readonly presenter: RunPresenter,
   ) {}
 
-  isWorkflow(name: string): boolean {
-    return this.catalog.get(name)?.info.kind === 'workflow';
+  startsRun(name: string): boolean {
+    const tool = this.catalog.get(name);
+    return tool !== undefined && startsRun(tool);
   }
 
   /** Gives the tool's result. */
@@ -33,19 +40,23 @@ export class StepCalls {
     runId: string,
     step: HostStepContext,
   ): Promise<unknown> {
-    const { idempotencyKey, signal, begin } = step;
-    const ending = await this.pipeline.call({
-      from: 'run',
-      caller,
-      name,
-      arguments: asArguments(args),
-      runId,
-      idempotencyKey,
-      signal,
-      begin,
-    });
-    if (ending.outcome !== 'ok') throw this.errorFor(ending);
-    return ending.value;
+    return (await this.send({ caller, name, arguments: asArguments(args), runId }, step)).value;
+  }
+
+  /** Executes a gated tool for its own run. */
+  async callApproved(
+    caller: Caller,
+    tool: CatalogTool,
+    args: unknown,
+    approved: Pins,
+    runId: string,
+    step: HostStepContext,
+  ): Promise<Shaped> {
+    const { value } = await this.send(
+      { caller, name: tool.info.name, arguments: args, runId, approved },
+      step,
+    );
+    return { value, notices: [] } as Shaped;
   }
 
   /** Gives the child's id. */
@@ -56,7 +67,7 @@ export class StepCalls {
     parent: ParentLink,
   ): Promise<string> {
     const name = this.runs.toolName(workflow);
-    if (!this.isWorkflow(name))
+    if (!this.startsRun(name))
       throw new EngineError('unknown_tool', `There is no workflow named '${workflow}'.`);
     const ending = await this.pipeline.call({
       from: 'run',
@@ -70,17 +81,56 @@ export class StepCalls {
     return ending.value as string;
   }
 
-  private errorFor({ outcome, reply, status, transient, byGuard }: Ending): EngineError {
+  /** A child's output, as its guardrails let it out. */
+  async readChild(
+    caller: Caller,
+    workflow: string,
+    output: unknown,
+    runId: string,
+  ): Promise<unknown> {
+    const tool = this.catalog.get(this.runs.toolName(workflow));
+    if (!tool)
+      throw new EngineError('unknown_tool', `There is no workflow named '${workflow}' any more.`);
+    return this.presenter
+      .screen((output as Shaped).value, { tool, caller, callId: runId })
+      .catch((error: unknown) => {
+        throw error instanceof Refusal
+          ? new EngineError(error.outcome, error.message, { uncertain: true })
+          : error;
+      });
+  }
+
+  private async send(
+    request: Omit<CallRequest, 'from'>,
+    { idempotencyKey, signal, begin }: HostStepContext,
+  ): Promise<Ending> {
+    const ending = await this.pipeline.call({
+      ...request,
+      from: 'run',
+      idempotencyKey,
+      signal,
+      begin,
+    });
+    if (ending.reply.isError) throw this.errorFor(ending);
+    return ending;
+  }
+
+  private errorFor({
+    outcome,
+    reply,
+    status,
+    transient,
+    retryAfter,
+    byGuard,
+    acted,
+  }: Ending): EngineError {
     const hint = byGuard && !this.settings.auth.restore ? RESTORE_HINT : '';
-    const retryable =
-      outcome === 'timeout' ||
-      outcome === 'rate_limited' ||
-      (outcome === 'error' && status === undefined);
     return new EngineError(outcome, textOf(reply) + hint, {
-      retryable,
       status,
-      postponed: transient,
-      uncertain: outcome === 'timeout' || outcome === 'cancelled',
+      retryable: outcome === 'timeout' || (outcome === 'error' && status === undefined),
+      postponed: transient ?? retryAfter !== undefined,
+      delay: retryAfter,
+      uncertain: acted ?? (outcome === 'timeout' || outcome === 'cancelled'),
     });
   }
 }

@@ -5,6 +5,7 @@ import type { SchemaSource } from '../../lib/schema/index.js';
 import type { Serialized } from '../../lib/values/checkpoint.js';
 import type { Duration } from '../../lib/values/duration.js';
 import type { Principal } from '../../lib/values/principal.js';
+import type { ApprovalRequest, Approved } from './approvals/approval.js';
 
 /** What a step gives: plain data, or `undefined` when it is optional and has failed. */
 export type StepResult<T, Optional> = Promise<
@@ -106,6 +107,9 @@ export interface WorkflowContext {
     name: string,
     options?: EventOptions<Name>,
   ): Promise<{ event: Name; payload: Payload }>;
+
+  /** Waits for another person to agree. Throws `ApprovalRejectedError` if they do not. */
+  approval(name: string, request: ApprovalRequest): Promise<Approved>;
 
   /** Asks the run's caller, who answers with the tool `run_respond`. */
   input<T = unknown>(name: string, options: InputOptions<T>): Promise<Serialized<T>>;

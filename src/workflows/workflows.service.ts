@@ -1,14 +1,15 @@
-import { BadRequestException, Injectable, NotFoundException } from '@nestjs/common';
+import { Injectable, NotFoundException } from '@nestjs/common';
 import { Observable } from 'rxjs';
 import { Engine } from '../../lib/engine/index.js';
 import { type Duration, parseDuration } from '../../lib/values/duration.js';
 import { laterCaller } from '../auth/caller.js';
-import { principalOfInput } from '../auth/principal.js';
+
 import { Pipeline } from '../calls/pipeline.js';
+import { startsRun } from '../catalog/catalog-tool.js';
 import { Catalog } from '../catalog/catalog.js';
 import type { PrincipalInput } from '../options/auth-options.js';
 import { asArguments } from './as-arguments.js';
-import { exceptionFor, rethrowForApp } from './http-errors.js';
+import { exceptionFor, requirePrincipal, rethrowForApp } from './http-errors.js';
 import { type Run, type RunEvent, type RunPage, toRun } from './run.js';
 import { type RunFilter, Runs } from './runs.js';
 import { onStepChange } from './step-changes.js';
@@ -45,10 +46,10 @@ export class WorkflowsService {
 
   /** Validates the input, stores the run and gives it without waiting. The prefix may be left out. */
   async start(workflow: string, input: object | undefined, options: StartOptions): Promise<Run> {
-    const principal = options?.principal && principalOfInput(options.principal);
-    if (!principal) throw new BadRequestException('A run needs a principal with an id.');
+    const principal = requirePrincipal(options?.principal);
     const name = this.runs.toolName(workflow);
-    if (this.catalog.get(name)?.info.kind !== 'workflow')
+    const tool = this.catalog.get(name);
+    if (!tool || !startsRun(tool))
       throw new NotFoundException(`There is no workflow named '${workflow}'.`);
     const { idempotencyKey } = options;
     const ending = await this.pipeline.call({

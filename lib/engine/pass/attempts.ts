@@ -42,7 +42,7 @@ async function recover(slot: Slot, error: unknown): Promise<boolean> {
   const traits = EngineError.is(error) ? error.traits : {};
   if (traits.postponed) {
     slot.attempts--;
-    await pass.waits.until({ slot, duration: POSTPONE_MS });
+    await pass.waits.until({ slot, duration: traits.delay ?? POSTPONE_MS });
     return true;
   }
   if (traits.uncertain) slot.detail.uncertain = true;

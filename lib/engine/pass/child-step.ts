@@ -43,7 +43,7 @@ async function start(slot: Slot, child: Child): Promise<string> {
       return await child.start({ runId: run.id, depth: run.depth, key: slot.key });
     } catch (error) {
       if (!EngineError.is(error) || !error.traits.postponed) throw error;
-      await waits.until({ slot, duration: POSTPONE_MS });
+      await waits.until({ slot, duration: error.traits.delay ?? POSTPONE_MS });
     }
   }
 }

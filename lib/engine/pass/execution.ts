@@ -64,8 +64,8 @@ export class Execution implements Pass {
     private readonly host: ExecutionHost,
   ) {
     this.run = history.run;
-    this.journal = new Journal(history.checkpoints, lease, (checkpoint) =>
-      this.committed(checkpoint),
+    this.journal = new Journal(history.checkpoints, lease, (checkpoint, previous) =>
+      this.committed(checkpoint, previous),
     );
     this.failures = new Failures(this.run.id, options);
     this.waits = new Waits(this, history.checkpoints, () => this.cancel());
@@ -188,8 +188,13 @@ export class Execution implements Pass {
     for (const attempt of this.attempts.values()) attempt.interrupt(code, message);
   }
 
-  private committed(checkpoint: Checkpoint): void {
+  private committed(checkpoint: Checkpoint, previous?: Checkpoint): void {
     this.host.onCommit(checkpoint);
+    const told =
+      checkpoint.kind === 'approval'
+        ? this.options.onApproval?.(this.run, checkpoint, previous)
+        : undefined;
+    if (told) void this.activity.during(told);
     if (this.run.takeovers === 0 || !isFinished(checkpoint)) return;
     this.run = { ...this.run, takeovers: 0 };
     void this.activity.during(this.lease.write((store, fence) => store.pardon(fence)));

@@ -22,7 +22,7 @@ export class Journal {
   constructor(
     checkpoints: Checkpoint[],
     private readonly lease: Lease,
-    private readonly onCommit: (checkpoint: Checkpoint) => void,
+    private readonly onCommit: (checkpoint: Checkpoint, previous?: Checkpoint) => void,
   ) {
     this.recorded = new Map(checkpoints.map((checkpoint) => [checkpoint.name, checkpoint]));
     this.lastOrdinal = checkpoints.at(-1)?.ordinal ?? 0;
@@ -86,7 +86,8 @@ export class Journal {
   }
 
   private keep(checkpoint: Checkpoint): void {
+    const previous = this.recorded.get(checkpoint.name);
     this.recorded.set(checkpoint.name, checkpoint);
-    this.onCommit(checkpoint);
+    this.onCommit(checkpoint, previous);
   }
 }

@@ -38,6 +38,8 @@ export async function awaitEvent(slot: Slot, events: string[], timeout?: Duratio
 export async function awaitAnswer(slot: Slot, ask: Ask): Promise<void> {
   const { waits, lease, failures } = slot.pass;
   slot.detail.question ??= ask.question(slot.key);
+  slot.detail.inbox = ask.inbox;
+  if (ask.isSingleUse) slot.detail.singleUse = true;
   let failure: StepFailure | undefined = slot.recorded?.failure;
   for (;;) {
     const { answer } = await waits.until({

@@ -17,8 +17,11 @@ import { ApplicationConfig } from '@nestjs/core';
 import type { InstanceWrapper } from '@nestjs/core/injector/instance-wrapper.js';
 import type { CatalogTool } from '../../catalog/catalog-tool.js';
 import type { Parameter } from '../../catalog/parameters/parameter.js';
+import type { Guardrail, GuardrailsOptions } from '../../options/control-options.js';
 import { SETTINGS, type Settings } from '../../options/settings.js';
 import { HostContainer, type Resolver } from './host-container.js';
+
+type GuardrailResolvers = Record<'input' | 'output', Resolver<Guardrail>[]>;
 
 /** What the app has put around one tool's method, each list in the order in which it runs. */
 export interface ToolEnhancers {
@@ -27,12 +30,15 @@ export interface ToolEnhancers {
   interceptors: Resolver<NestInterceptor>[];
   filters: Resolver<ExceptionFilter>[];
   pipes: Map<Parameter, Resolver<PipeTransform>[]>;
+  guardrails: GuardrailResolvers;
 }
 
 /** What the module's options name. */
 export interface ModuleEnhancers {
   endpointGuards: Resolver<CanActivate>[];
   listGuards: Resolver<CanActivate>[];
+  approvalGuards: Resolver<CanActivate>[];
+  guardrails: GuardrailResolvers;
   interceptors: Resolver<NestInterceptor>[];
 }
 
@@ -76,11 +82,13 @@ export class Enhancers {
   }
 
   private async collectNamed(): Promise<ModuleEnhancers> {
-    const { auth, interceptors } = this.settings;
+    const { auth, approvals, interceptors, guardrails } = this.settings;
     return {
       endpointGuards: await this.container.ofEach(auth.guards),
       listGuards: await this.container.ofEach(auth.listGuards),
+      approvalGuards: await this.container.ofEach(approvals?.guards),
       interceptors: await this.container.ofEach(interceptors),
+      guardrails: await this.collectGuardrails(guardrails),
     };
   }
 
@@ -102,6 +110,17 @@ export class Enhancers {
       ],
       filters: [...filters.reverse(), ...this.globalFilters()],
       pipes: await this.collectPipes(tool),
+      guardrails: await this.collectGuardrails(tool.options.guardrails, named.guardrails),
+    };
+  }
+
+  private async collectGuardrails(
+    { input, output }: GuardrailsOptions = {},
+    first?: GuardrailResolvers,
+  ): Promise<GuardrailResolvers> {
+    return {
+      input: [...(first?.input ?? []), ...(await this.container.ofEach(input))],
+      output: [...(first?.output ?? []), ...(await this.container.ofEach(output))],
     };
   }
 

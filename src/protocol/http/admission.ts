@@ -100,11 +100,12 @@ export class Admission {
     outcome: AuditOutcome,
     error: string,
     principal?: Principal,
+    tool = toolNamedIn(bodyOf(request)),
   ): Promise<string> {
     const id = newId();
     const who = { principalId: principal?.id, tenant: principal?.tenant, ...provenance(request) };
     await this.audit
-      .record({ id, at: new Date(), outcome, error, tool: toolNamedIn(bodyOf(request)), ...who })
+      .record({ id, at: new Date(), outcome, error, tool, ...who })
       .catch((cause: unknown) => logError(`Request ${id} could not be recorded`, cause));
     return id;
   }

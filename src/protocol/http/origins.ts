@@ -18,6 +18,17 @@ export function foreignSource(
   return undefined;
 }
 
+/** Whether a browser sent a request for a page of another site, which the app has not named. */
+export function isCrossSite({ headers }: HttpRequest, allowedOrigins: string[] = []): boolean {
+  const { origin, host, 'sec-fetch-site': site } = headers;
+  const named = allowedOrigins.filter((each) => each !== '*');
+  if (origin !== undefined && isAllowedOrigin(origin.toLowerCase(), named)) return false;
+  if (site !== undefined) return site !== 'same-origin' && site !== 'none';
+  return (
+    origin !== undefined && origin.replace(/^https?:\/\//, '').toLowerCase() !== host?.toLowerCase()
+  );
+}
+
 function isAllowedOrigin(origin: string, allowed?: string[]): boolean {
   if (!allowed) return LOOPBACK.test(origin);
   return allowed.some((each) => each === '*' || each.toLowerCase().replace(/\/$/, '') === origin);

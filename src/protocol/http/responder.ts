@@ -1,6 +1,6 @@
 import type { ServerResponse } from 'node:http';
 import { PassThrough, type Writable } from 'node:stream';
-import type { Answer } from './answer.js';
+import { type Answer, jsonAnswer } from './answer.js';
 
 const EVENT_STREAM = {
   'content-type': 'text/event-stream',
@@ -81,4 +81,9 @@ export class Responder {
     response.code(200).headers(EVENT_STREAM).send(stream);
     return stream;
   }
+}
+
+/** Answers with JSON that no global interceptor wraps and no cache keeps. */
+export function holdJson(response: PlatformResponse, value: unknown): void {
+  new Responder(response).hold(jsonAnswer(200, value, { 'cache-control': 'no-store' }));
 }

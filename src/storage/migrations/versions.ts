@@ -1,4 +1,5 @@
 import { auditTable } from '../audit-table.js';
+import { callsTable } from '../call-keys.js';
 import { runTables } from '../runs/tables.js';
 import type { SchemaEditor } from './schema-editor.js';
 
@@ -14,7 +15,7 @@ export interface Migration {
   down(schema: SchemaEditor): Promise<void>;
 }
 
-const firstTables = [auditTable, ...runTables];
+const firstTables = [auditTable, callsTable, ...runTables];
 
 /** Every version, oldest first. */
 export const migrations: Migration[] = [

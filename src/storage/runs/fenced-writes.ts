@@ -21,6 +21,10 @@ const checkpointColumns: Columns<CheckpointWrite> = {
   failure: ['text', ({ checkpoint }) => JSON.stringify(checkpoint.failure)],
   detail: ['text', ({ checkpoint }) => detailText(checkpoint.detail)],
   wake_at: ['bigint', ({ checkpoint }) => checkpoint.wakeAt],
+  inbox: [
+    'text',
+    ({ checkpoint }) => (checkpoint.status === 'waiting' ? checkpoint.detail.inbox : undefined),
+  ],
   started_at: ['bigint', ({ checkpoint }) => checkpoint.startedAt],
   ended_at: ['bigint', ({ checkpoint }) => checkpoint.endedAt],
   ordinal: ['bigint', ({ checkpoint }) => checkpoint.ordinal],

@@ -20,6 +20,7 @@ import { FencedBatch, live } from './fenced-batch.js';
 import { checkpoints, endRuns, ends, parks, rewrites } from './fenced-writes.js';
 import { inChunks } from './in-chunks.js';
 import { listRuns } from './list-runs.js';
+import { readInbox } from './read-inbox.js';
 import { readNews } from './read-news.js';
 import { toCheckpoint, toRun, type RunRow, type StepRow, type Whole } from './rows.js';
 import { answerWait, retryRun, sendEvent, signalRun } from './signal-run.js';
@@ -131,6 +132,10 @@ export class SqlRunStore implements RunStore {
 
   list(query: RunQuery) {
     return listRuns(this.database, query);
+  }
+
+  inbox(inbox: string) {
+    return readInbox(this.database, inbox);
   }
 
   async signals(runIds: string[]): Promise<Map<string, number>> {

@@ -57,6 +57,8 @@ export const runTables: TableDefinition[] = [
       failure: { type: 'text', nullable: true },
       detail: { type: 'text', nullable: true },
       wake_at: { type: 'bigint', nullable: true },
+      // Set only while an approval waits, so that its index holds nothing else.
+      inbox: { type: 'id', nullable: true },
       // The only columns that are written from outside the run's owner.
       answer: { type: 'text', nullable: true },
       answered_at: { type: 'bigint', nullable: true },
@@ -64,6 +66,7 @@ export const runTables: TableDefinition[] = [
       ended_at: { type: 'bigint', nullable: true },
     },
     primaryKey: ['run_id', 'name'],
+    indexes: [{ name: 'inbox', columns: ['inbox', 'started_at'], whereNotNull: 'inbox' }],
   },
   {
     name: 'events',

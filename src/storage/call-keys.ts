@@ -1,0 +1,80 @@
+import type { Database } from './database.js';
+import { sql } from './sql.js';
+import type { TableDefinition } from './table-definition.js';
+
+/** The first call that was made with each idempotency key of a deduplicated tool. */
+export const callsTable: TableDefinition = {
+  name: 'calls',
+  columns: {
+    id: { type: 'id' },
+    call_id: { type: 'id' },
+    arguments_digest: { type: 'id' },
+    // NULL while the call runs, or if its process died.
+    product: { type: 'text', nullable: true },
+    // By when it must have ended, on the database's clock.
+    due_at: { type: 'bigint' },
+  },
+  primaryKey: ['id'],
+  indexes: [{ name: 'due', columns: ['due_at'] }],
+};
+
+/** A call's claim to a key. */
+export interface KeyClaim {
+  key: string;
+  callId: string;
+  digest: string;
+  /** How many milliseconds the call may take. */
+  duration: number;
+}
+
+/** The call that holds a key. */
+export interface KeyHolder extends Pick<KeyClaim, 'callId' | 'digest'> {
+  product?: string;
+  isOverdue: boolean;
+}
+
+/** Gives each key to one call, across replicas. */
+export class CallKeys {
+  constructor(private readonly database: Database) {}
+
+  /** Takes the key if it is free, and gives its holder. Gives nothing if it was freed meanwhile. */
+  async claim({ key, callId, digest, duration }: KeyClaim): Promise<KeyHolder | undefined> {
+    const { dialect } = this.database;
+    await this.database.execute(sql`
+      INSERT INTO ${this.table} (id, call_id, arguments_digest, due_at)
+      VALUES (${key}, ${callId}, ${digest}, ${dialect.now} + ${duration}) ${dialect.insertIgnore(['id'])}`);
+    const [row] = await this.database.query<{
+      call_id: string;
+      arguments_digest: string;
+      product: string | null;
+      time_left: number | string;
+    }>(sql`
+      SELECT call_id, arguments_digest, product, due_at - ${dialect.now} AS time_left FROM ${this.table} WHERE id = ${key}`);
+    return (
+      row && {
+        callId: row.call_id,
+        digest: row.arguments_digest,
+        product: row.product ?? undefined,
+        isOverdue: Number(row.time_left) < 0,
+      }
+    );
+  }
+
+  /** Records what came of the holder's call. */
+  async finish({ key, callId }: KeyClaim, product: string): Promise<void> {
+    await this.database.execute(
+      sql`UPDATE ${this.table} SET product = ${product} WHERE id = ${key} AND call_id = ${callId}`,
+    );
+  }
+
+  /** Frees a key whose holder has recorded nothing. */
+  async free(key: string, callId: string): Promise<void> {
+    await this.database.execute(
+      sql`DELETE FROM ${this.table} WHERE id = ${key} AND call_id = ${callId} AND product IS NULL`,
+    );
+  }
+
+  private get table() {
+    return this.database.table(callsTable.name);
+  }
+}

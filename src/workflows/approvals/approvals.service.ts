@@ -1,0 +1,56 @@
+import { BadRequestException, Injectable } from '@nestjs/common';
+import type { Observable } from 'rxjs';
+import { laterCaller } from '../../auth/caller.js';
+import type { PrincipalInput } from '../../options/auth-options.js';
+import { count } from '../../options/rules.js';
+import { requirePrincipal } from '../http-errors.js';
+import { ApprovalFeed } from './approval-feed.js';
+import type { Approval, ApprovalEvent } from './approval.js';
+import { Decisions } from './decisions.js';
+
+/** A person's answer to an approval. */
+export interface Decision {
+  approved: boolean;
+  /** Who decides: of the requester's tenant, with one of the approval's roles, and someone else. */
+  principal: PrincipalInput;
+  comment?: string;
+}
+
+/**
+ * Lists and decides approvals from the app's own code. Never offer it to a model as a tool.
+ *
+ * @example
+ * ```ts
+ * approvals.events
+ *   .pipe(filter(({ type }) => type === 'requested'))
+ *   .subscribe(({ approval }) => chat.notify(approval.roles, approval.id));
+ * ```
+ */
+@Injectable()
+export class ApprovalsService {
+  /** Each change that this process commits. One can be lost in a crash, so `pending` is the truth. */
+  readonly events: Observable<ApprovalEvent>;
+
+  /** @internal */
+  constructor(
+    private readonly decisions: Decisions,
+    feed: ApprovalFeed,
+  ) {
+    this.events = feed.events;
+  }
+
+  /** What a principal may decide, oldest first. `limit` is 200 by default. */
+  async pending(
+    principal: PrincipalInput,
+    { limit }: { limit?: number } = {},
+  ): Promise<Approval[]> {
+    const faults = count(limit ?? 1, 'limit');
+    if (faults.length > 0) throw new BadRequestException(faults.join(' '));
+    return this.decisions.pending(requirePrincipal(principal), limit);
+  }
+
+  /** Of two decisions the first wins. Throws Nest's exception for 400, 403, 404 or 409. */
+  async decide(approvalId: string, { principal, ...verdict }: Decision): Promise<Approval> {
+    return this.decisions.decide(laterCaller(requirePrincipal(principal)), approvalId, verdict);
+  }
+}

@@ -1,0 +1,64 @@
+import { Injectable } from '@nestjs/common';
+import type { EngineError, RunContext } from '../../lib/engine/index.js';
+import { Restorer } from '../auth/restorer.js';
+import { explainError } from '../calls/host/explain-error.js';
+import type { Arguments } from '../calls/host/request-view.js';
+import type { Invocation } from '../calls/invocation.js';
+import { Invocations } from '../calls/invocations.js';
+import { applyPins, type Pins } from '../calls/pinned-arguments.js';
+import type { Shaped } from '../calls/reply.js';
+import { Results } from '../calls/results.js';
+import type { CatalogTool } from '../catalog/catalog-tool.js';
+import { ApprovalAsker } from './approvals/approval-asker.js';
+import { createContext } from './create-context.js';
+import { RunCaller } from './run-caller.js';
+import { StepCalls } from './step-calls.js';
+
+/** Makes one pass over the run of a workflow or a gated tool. */
+@Injectable()
+export class RunExecutor {
+  constructor(
+    private readonly restorer: Restorer,
+    private readonly invocations: Invocations,
+    private readonly calls: StepCalls,
+    private readonly approvals: ApprovalAsker,
+    private readonly results: Results,
+  ) {}
+
+  async execute(tool: CatalogTool, run: RunContext, input: Arguments): Promise<Shaped> {
+    const caller = new RunCaller(run, tool.info, this.restorer);
+    // A run whose caller has lost access is stopped, but is still replayed so that it can be undone.
+    await caller
+      .refresh()
+      .catch((error: EngineError) => (error.traits.postponed ? run.postpone() : undefined));
+    const invocation = await this.invocations.create(tool, structuredClone(input), caller.current);
+    const { enhancers, scope } = invocation;
+    run.present({
+      publicMessage: async (error) =>
+        (await explainError(error, enhancers.filters, scope))?.message,
+      show: (value) => this.results.report(tool, value),
+    });
+    const pins = tool.options.approval && (await this.approvals.gate(run, invocation));
+    if (tool.info.kind === 'workflow') return this.callMethod(run, caller, invocation, pins);
+    return (await run.hostStep('execute', async (step) =>
+      this.calls.callApproved(await caller.refresh(), tool, input, pins!, run.runId, step),
+    )) as Shaped;
+  }
+
+  private async callMethod(
+    run: RunContext,
+    caller: RunCaller,
+    invocation: Invocation,
+    pins?: Pins,
+  ): Promise<Shaped> {
+    const rebuild = async () => {
+      await invocation.rebuild();
+      if (pins) applyPins(invocation, pins);
+    };
+    await rebuild();
+    const context = createContext(run, caller, invocation, this.calls, this.approvals);
+    const work = () => invocation.invoke(context).finally(run.returned);
+    // The output is shaped before it is stored, while its classes can still say what to hide.
+    return this.results.shape(invocation.tool, await invocation.intercepted(work, rebuild));
+  }
+}
