@@ -1,3 +1,4 @@
+import { approveRefund } from './scenes/approve-refund.js';
 import { showAuditTrail } from './scenes/audit-trail.js';
 import { callTool } from './scenes/call-tool.js';
 import { listTools } from './scenes/list-tools.js';
@@ -12,7 +13,8 @@ const SCENES: [title: string, play: (shop: Shop) => Promise<void>][] = [
   ['It calls one', callTool],
   ['It is refused what a clerk may not do', beRefused],
   ['It starts a workflow, and the app is killed in the middle', surviveCrash],
-  ["It takes a return, which waits for the carrier's webhook", returnOrder],
+  ['It asks for refunds, and the large ones wait for a manager', approveRefund],
+  ["It takes a return, which waits for the carrier's webhook and a sign-off", returnOrder],
   ['A manager reads the audit trail', showAuditTrail],
 ];
 

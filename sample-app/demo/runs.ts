@@ -13,6 +13,18 @@ export function runOnceIt(what: 'stops' | 'ends', agent: Agent, runId: string): 
   });
 }
 
+/** Places and fulfils an order, and gives its id. */
+export async function shippedOrder(agent: Agent, sku: string, quantity: number): Promise<number> {
+  const { id } = await agent.call<{ id: number }>('orders_create', {
+    customerId: 1,
+    sku,
+    quantity,
+  });
+  const { runId } = await agent.call<Run>('wf_fulfil_order', { orderId: id });
+  await runOnceIt('ends', agent, runId);
+  return id;
+}
+
 /** A run and its steps in one line. */
 export function describeRun({ status, steps }: Run): string {
   return `${status} (${steps.map((step) => `${step.name} ${step.status}`).join(', ')})`;

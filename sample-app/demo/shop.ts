@@ -7,7 +7,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { JwtService } from '@nestjs/jwt';
-import type { Role } from '../src/auth/user.js';
+import type { Audience, Role } from '../src/auth/user.js';
 import { Agent } from './agent.js';
 import { until } from './narration.js';
 
@@ -64,31 +64,48 @@ export class Shop {
   async connect(role?: Role): Promise<Agent> {
     const agent = new Agent();
     this.agents.push(agent);
-    await agent.connect(`${this.url}/mcp`, role && this.token(role));
+    await agent.connect(`${this.url}/mcp`, role && this.token(role, 'agent'));
     return agent;
   }
 
   /** Reads a REST route as the manager. */
   async get<T>(path: string): Promise<T> {
-    const headers = { Authorization: `Bearer ${this.token('manager')}` };
+    const headers = { Authorization: `Bearer ${this.token('manager', 'back-office')}` };
     const response = await fetch(this.url + path, { headers });
     assert.ok(response.ok, `GET ${path} gave ${response.status}.`);
     return (await response.json()) as T;
   }
 
+  /** Posts to a REST route, by default as the manager in person, and gives the status. */
+  post(
+    path: string,
+    message: object,
+    role: Role = 'manager',
+    audience: Audience = 'back-office',
+  ): Promise<number> {
+    const headers = { Authorization: `Bearer ${this.token(role, audience)}` };
+    return this.send(path, JSON.stringify(message), headers);
+  }
+
   /** Posts a signed message to the carrier's webhook, and gives the status. */
-  async postAsCarrier(message: object, secret = this.carrierSecret): Promise<number> {
+  postAsCarrier(message: object, secret = this.carrierSecret): Promise<number> {
     const body = JSON.stringify(message);
-    const headers = {
-      'Content-Type': 'application/json',
-      'X-Carrier-Signature': createHmac('sha256', secret).update(body).digest('hex'),
-    };
-    const response = await fetch(`${this.url}/webhooks/carrier`, { method: 'POST', headers, body });
+    const signature = createHmac('sha256', secret).update(body).digest('hex');
+    return this.send('/webhooks/carrier', body, { 'X-Carrier-Signature': signature });
+  }
+
+  private async send(path: string, body: string, credentials: Record<string, string>) {
+    const headers = { 'Content-Type': 'application/json', ...credentials };
+    const response = await fetch(this.url + path, { method: 'POST', headers, body });
     await response.body?.cancel();
     return response.status;
   }
 
-  private token(role: Role): string {
-    return new JwtService({ secret: this.secret }).sign({ sub: `demo-${role}`, roles: [role] });
+  private token(role: Role, aud: Audience): string {
+    return new JwtService({ secret: this.secret }).sign({
+      sub: `demo-${role}`,
+      roles: [role],
+      aud,
+    });
   }
 }

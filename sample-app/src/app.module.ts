@@ -4,6 +4,7 @@ import { JwtService } from '@nestjs/jwt';
 import { McpModule } from 'nest-durable-mcp';
 import { AuditController } from './audit/audit.controller.js';
 import { AuthModule } from './auth/auth.module.js';
+import { BackOfficeGuard } from './auth/back-office.guard.js';
 import { restoreUser } from './auth/restore-user.js';
 import { CustomersModule } from './customers/customers.module.js';
 import { DatabaseModule } from './database/database.module.js';
@@ -27,12 +28,13 @@ import { ReturnsModule } from './returns/returns.module.js';
       inject: [JwtService],
       useFactory: (jwt: JwtService) => ({
         name: 'shop',
-        auth: { restore: (principal) => restoreUser(jwt, principal) },
+        auth: { tenant: false, restore: (principal) => restoreUser(jwt, principal) },
         workflows: {
           lease: process.env.WORKFLOW_LEASE ?? '15s',
           wait: process.env.WORKFLOW_WAIT ?? '10s',
         },
       }),
+      approvals: { guards: [BackOfficeGuard] },
     }),
   ],
   controllers: [AuditController],

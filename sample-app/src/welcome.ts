@@ -1,6 +1,6 @@
 import type { INestApplication } from '@nestjs/common';
 import { JwtService } from '@nestjs/jwt';
-import { STAFF_ROLES } from './auth/user.js';
+import { STAFF_ROLES, type Audience, type Role } from './auth/user.js';
 
 /** Prints the app's URL and, outside production, staff tokens and a client configuration. */
 export async function printWelcome(app: INestApplication): Promise<void> {
@@ -9,9 +9,12 @@ export async function printWelcome(app: INestApplication): Promise<void> {
   if (process.env.NODE_ENV === 'production') return;
 
   const jwt = app.get(JwtService);
-  const tokenFor = (role: string) => jwt.sign({ sub: `demo-${role}`, roles: [role] });
-  console.log('\nDemo tokens, good for 12 hours:');
+  const tokenFor = (role: Role, aud: Audience = 'agent') =>
+    jwt.sign({ sub: `demo-${role}`, roles: [role], aud });
+  console.log('\nDemo tokens for agents, good for 12 hours:');
   for (const role of STAFF_ROLES) console.log(`\n${role}\n${tokenFor(role)}`);
+  console.log(`\nThe manager's back-office token, for ${url}/mcp/approvals. Give it to no agent:`);
+  console.log(tokenFor('manager', 'back-office'));
 
   const headers = { Authorization: `Bearer ${tokenFor('clerk')}` };
   const configuration = { mcpServers: { shop: { type: 'http', url: `${url}/mcp`, headers } } };

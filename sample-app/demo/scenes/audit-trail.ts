@@ -25,6 +25,7 @@ export async function showAuditTrail(shop: Shop): Promise<void> {
     rows.some((row) => row.tool === tool && row.outcome === outcome);
   assert.ok(has('customers_find_one', 'ok'), 'The call is not recorded.');
   assert.ok(has('returns_open', 'ok'), "The workflow's call is not recorded.");
+  assert.ok(has('approval_decide', 'ok'), 'The decision is not recorded.');
   assert.ok(has('products_restock', 'denied'), 'The refusal is not recorded.');
   assert.ok(
     rows.some((row) => row.outcome === 'unauthenticated'),
@@ -36,11 +37,15 @@ export async function showAuditTrail(shop: Shop): Promise<void> {
   );
 }
 
+function shortId(key: string, value: unknown): unknown {
+  return key === 'approvalId' ? `…${String(value).slice(-6)}` : value;
+}
+
 /** Polling makes runs of equal rows, which are printed once with a count. */
 function summarise(rows: Row[]): string[][] {
   const lines: { at: string; cells: string[]; count: number }[] = [];
   for (const row of rows) {
-    const args = row.arguments ? JSON.stringify(row.arguments) : '';
+    const args = row.arguments ? JSON.stringify(row.arguments, shortId) : '';
     const cells = [row.principalId ?? '-', row.tool ?? '-', row.outcome, args];
     const last = lines.at(-1);
     if (last?.cells.join() === cells.join()) last.count++;

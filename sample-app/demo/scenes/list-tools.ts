@@ -9,8 +9,11 @@ export async function listTools(shop: Shop): Promise<void> {
   table(tools.map(({ name, description = '' }) => [name, description.split(/\n|\. /)[0]!]));
 
   const names = tools.map((tool) => tool.name);
-  for (const name of ['customers_find_one', 'returns_open', 'wf_fulfil_order', 'run_get']) {
+  for (const name of ['customers_find_one', 'orders_refund', 'wf_fulfil_order', 'run_get']) {
     assert.ok(names.includes(name), `${name} is not listed.`);
   }
-  assert.ok(!names.includes('orders_refund'), "A manager's tool is listed to a clerk.");
+
+  const warehouse = await shop.connect('warehouse');
+  const theirs = (await warehouse.client.listTools()).tools.map((tool) => tool.name);
+  assert.ok(!theirs.includes('orders_refund'), 'Refunds are listed to the warehouse.');
 }

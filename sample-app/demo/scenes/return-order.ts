@@ -1,10 +1,11 @@
 import assert from 'node:assert/strict';
 import type { Run } from 'nest-durable-mcp';
+import { approvalOf, decide } from '../approvals.js';
 import { say, table } from '../narration.js';
-import { describeRun, historyOf, runOnceIt } from '../runs.js';
+import { describeRun, historyOf, runOnceIt, shippedOrder } from '../runs.js';
 import type { Shop } from '../shop.js';
 
-/** A run waits for a webhook, with no process needed meanwhile, and then refunds once. */
+/** A run waits for a webhook and a sign-off, with no process needed meanwhile, and then refunds once. */
 export async function returnOrder(shop: Shop): Promise<void> {
   const { orderId, runId } = await startReturn(shop);
   await shop.kill();
@@ -17,6 +18,10 @@ export async function returnOrder(shop: Shop): Promise<void> {
   assert.equal(await shop.postAsCarrier(parcel), 204);
   say("The carrier's webhook gets 401 with a wrong signature, and 204 with the right one.");
 
+  const signOff = await approvalOf(shop, runId);
+  await decide(shop, signOff, true, 'The box is crushed');
+  say(`The manager is asked "${signOff.message}" and approves.`);
+
   const run = await runOnceIt('ends', await shop.connect('clerk'), runId);
   say(`run_get: ${describeRun(run)}`);
   assert.equal(run.status, 'completed');
@@ -27,9 +32,7 @@ export async function returnOrder(shop: Shop): Promise<void> {
 
 async function startReturn(shop: Shop) {
   const clerk = await shop.connect('clerk');
-  const order = { customerId: 1, sku: 'FILTER-100', quantity: 1 };
-  const { id: orderId } = await clerk.call<{ id: number }>('orders_create', order);
-  await runOnceIt('ends', clerk, (await clerk.call<Run>('wf_fulfil_order', { orderId })).runId);
+  const orderId = await shippedOrder(clerk, 'FILTER-100', 1);
 
   const args = { orderId, reason: 'damaged' };
   const { runId } = await clerk.call<Run>('wf_return_order', args);

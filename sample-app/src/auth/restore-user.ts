@@ -7,6 +7,6 @@ import type { Principal } from 'nest-durable-mcp';
  * `null` for someone who has left.
  */
 export function restoreUser(jwt: JwtService, { id, roles }: Principal) {
-  const user = { sub: id, roles };
+  const user = { sub: id, roles, aud: 'agent' };
   return { user, headers: { authorization: `Bearer ${jwt.sign(user, { expiresIn: '5m' })}` } };
 }

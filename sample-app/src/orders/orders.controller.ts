@@ -1,6 +1,7 @@
-import { Body, Controller, Get, Param, ParseIntPipe, Post } from '@nestjs/common';
+import { Body, Controller, Get, Param, ParseIntPipe, Post, UseGuards } from '@nestjs/common';
 import { Tool } from 'nest-durable-mcp';
 import { CurrentUser, Roles } from '../auth/auth.decorators.js';
+import { BackOfficeGuard } from '../auth/back-office.guard.js';
 import type { User } from '../auth/user.js';
 import { CreateOrderDto, RefundDto } from './orders.dto.js';
 import { OrdersService } from './orders.service.js';
@@ -36,6 +37,8 @@ export class OrdersController {
     return this.orders.create(dto, user.sub);
   }
 
+  // Only the tool waits for approval, so an agent's token must not open this route.
+  @UseGuards(BackOfficeGuard)
   @Roles('manager')
   @Post(':id/refund')
   refund(@Param('id', ParseIntPipe) id: number, @Body() dto: RefundDto) {

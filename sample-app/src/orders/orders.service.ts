@@ -8,6 +8,8 @@ import { ProductsService } from '../products/products.service.js';
 import { Order, OrderEvent, type OrderStatus } from './order.entity.js';
 import { RefundDto, type CreateOrderDto } from './orders.dto.js';
 
+const APPROVAL_ABOVE_CENTS = 5000;
+
 /** Orders, their history and refunds. */
 @Injectable()
 export class OrdersService {
@@ -43,9 +45,16 @@ export class OrdersService {
 
   // A service has no guards of its own, so its tool says who may call it.
   @Tool({
-    description: 'Refund part or all of a paid order',
-    roles: ['manager'],
+    description: `Refund part or all of a paid order. Above ${APPROVAL_ABOVE_CENTS} cents a manager must approve`,
+    roles: ['clerk', 'manager'],
     destructive: true,
+    approval: {
+      roles: ['manager'],
+      unless: ({ amountCents }) => Number(amountCents) <= APPROVAL_ABOVE_CENTS,
+      timeout: '3d',
+    },
+    // The threshold is for one call, so this bounds what many small refunds can add up to.
+    rateLimit: { calls: 10, per: '1h' },
   })
   async refund(@Arg('id') id: number, dto: RefundDto): Promise<Order> {
     const { status, totalCents } = await this.findOne(id);

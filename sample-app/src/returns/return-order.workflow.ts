@@ -19,7 +19,14 @@ export class ReturnOrderWorkflow {
     description: 'Take a return from label to refund',
     whenToUse: 'A customer wants to send a shipped order back',
     whenNotToUse: 'The customer keeps the goods',
-    steps: ['Open the return', 'Buy a label', 'Wait for the parcel', 'Refund', 'Tell the customer'],
+    steps: [
+      'Open the return',
+      'Buy a label',
+      'Wait for the parcel',
+      "Wait for a manager's sign-off",
+      'Refund',
+      'Tell the customer',
+    ],
     roles: ['clerk', 'manager'],
   })
   async returnOrder(dto: ReturnDto, @McpContext() wf: WorkflowContext) {
@@ -43,6 +50,10 @@ export class ReturnOrderWorkflow {
       },
     );
     await wf.event('parcel', { timeout: '14d' });
+    await wf.approval('sign-off', {
+      roles: ['manager'],
+      message: `The parcel has arrived. Refund what is left of order ${orderId}?`,
+    });
     const refundedCents = await wf.transaction('refund', (manager) =>
       this.orders.refundRest(manager, orderId, `Returned: ${reason}`),
     );
