@@ -42,3 +42,8 @@ export type { Run, RunEvent, RunPage, RunStep, RunSummary, RunWait } from './wor
 export type { RunFilter } from './workflows/runs.js';
 export type { WorkflowContext } from './workflows/workflow-context.js';
 export { WorkflowsService } from './workflows/workflows.service.js';
+export {
+  type McpDatabaseAsyncOptions,
+  McpDatabaseModule,
+  type McpDatabaseOptions,
+} from './database/index.js';

@@ -17,6 +17,7 @@ export async function lendManager<T>(
   const nothing = async () => {};
   const runner: QueryRunner = Object.assign(Object.create(session.runner), {
     isTransactionActive: true,
+    isReleased: false,
     startTransaction: nothing,
     commitTransaction: nothing,
     rollbackTransaction: nothing,

@@ -12,6 +12,12 @@ interface Connection extends EventEmitter {
   destroy(): void;
 }
 
+interface Field {
+  name: string;
+  type?: number;
+}
+
+const BIGINT = 8;
 const ROW_OPTIONS = { rowsAsArray: true, dateStrings: true, supportBigNumbers: true };
 /** What changes a connection in a way that no rollback undoes. */
 const LASTING = /:=|get_lock|last_insert_id/;
@@ -69,16 +75,18 @@ class MysqlSession implements Session {
   // sending, so then the connection is cut.
   private async stream(sql: string, limit: number): Promise<Rows<unknown>> {
     const result: Rows<unknown> = { columns: [], rows: [] };
+    let fields: Field[] = [];
     let lost!: (error: unknown) => void;
     await new Promise<void>((resolve, reject) => {
       this.connection.on('error', (lost = reject));
       this.connection
         .query({ sql, ...ROW_OPTIONS })
-        .on('fields', (fields?: { name: string }[]) => {
-          result.columns = fields?.map(({ name }) => name) ?? [];
+        .on('fields', (given?: Field[]) => {
+          fields = given ?? [];
+          result.columns = fields.map(({ name }) => name);
         })
         .on('result', (row: object) => {
-          if (result.rows.length < limit) return void result.rows.push(this.cells(row, result));
+          if (result.rows.length < limit) return void result.rows.push(cellsOf(row, fields));
           this.discard();
           resolve();
         })
@@ -86,11 +94,6 @@ class MysqlSession implements Session {
         .on('end', resolve);
     }).finally(() => this.connection.off('error', lost));
     return result;
-  }
-
-  // The older `mysql` package knows no rowsAsArray.
-  private cells(row: object, { columns }: Rows<unknown>): unknown[] {
-    return Array.isArray(row) ? row : columns.map((name) => Reflect.get(row, name));
   }
 
   private explain(error: Error & { errno?: number; sqlState?: string; fatal?: boolean }): Error {
@@ -123,4 +126,12 @@ class MysqlSession implements Session {
     this.connection.destroy();
     this.connection.stream?.destroy();
   }
+}
+
+// TypeORM has every BIGINT sent as text, even a count. The older `mysql` package knows no rowsAsArray.
+function cellsOf(row: object, fields: Field[]): unknown[] {
+  return fields.map(({ name, type }, at) => {
+    const value: unknown = Reflect.get(row, Array.isArray(row) ? at : name);
+    return type === BIGINT && typeof value === 'string' ? BigInt(value) : value;
+  });
 }

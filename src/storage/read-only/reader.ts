@@ -37,7 +37,6 @@ export function toCell(value: unknown): Cell {
     return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
   }
   if (typeof value === 'number' && !Number.isFinite(value)) return String(value);
-  if (types.isArrayBuffer(value)) return toCell(Buffer.from(value));
   if (types.isUint8Array(value)) return `0x${Buffer.from(value).toString('hex')}`;
   return (value ?? null) as Cell;
 }

@@ -1,22 +1,10 @@
 import { type DataSource, QueryFailedError, type QueryRunner } from 'typeorm';
 import { SharedConnection } from '../connections/shared-connection.js';
 import { errorCode, errorMessage, isUnavailable } from '../errors.js';
-import { QueryError, tooLarge, tooSlow } from './query-error.js';
-import { MAX_BYTES, type Reader, type Rows, type Session } from './reader.js';
+import { QueryError, tooSlow } from './query-error.js';
+import type { Reader, Rows, Session } from './reader.js';
+import { type Native, pragma, readRows } from './sqlite-rows.js';
 import type { Statement } from './statement.js';
-
-interface Prepared {
-  raw(on: boolean): Prepared;
-  safeIntegers(on: boolean): Prepared;
-  columns(): { name: string }[];
-  all(parameters: unknown[]): unknown[];
-  iterate(parameters: unknown[]): Iterable<unknown[]>;
-}
-
-interface Native {
-  prepare(text: string): Prepared;
-  exec(text: string): void;
-}
 
 const SERVER_FAULT = /^SQLITE_(BUSY|LOCKED|NOMEM|IOERR|CORRUPT|FULL|CANTOPEN|NOTADB)/;
 
@@ -52,11 +40,12 @@ class SqliteSession implements Session {
     return structured ? { raw: records, records } : records;
   }
 
-  // The LIMIT ends the statement: libsql cannot abandon one, and it would keep its lock on the file.
-  async read({ text, isQuery }: Statement, limit: number): Promise<Rows<unknown>> {
-    const limited = isQuery ? `SELECT * FROM (${text}\n) LIMIT ${limit}` : text;
+  async read(statement: Statement, limit: number): Promise<Rows<unknown>> {
     try {
-      return await this.readOnly((native) => collect(native.prepare(limited), limit, this.timeout));
+      const deadline = performance.now() + this.timeout;
+      const result = await this.readOnly((native) => readRows(native, statement, limit));
+      if (performance.now() > deadline) throw tooSlow(this.timeout);
+      return result;
     } catch (error) {
       if (QueryError.is(error) || isUnavailable(error)) throw error;
       if (SERVER_FAULT.test(String(errorCode(error)))) throw error;
@@ -73,7 +62,7 @@ class SqliteSession implements Session {
   private readOnly<T>(work: (native: Native) => T): Promise<T> {
     return this.shared.use(async () => {
       const native = Reflect.get(this.dataSource.driver, 'databaseConnection') as Native;
-      const [[before]] = native.prepare('PRAGMA query_only').raw(true).all([]) as [[number]];
+      const before = pragma(native, 'query_only');
       native.exec('PRAGMA query_only = 1');
       try {
         return work(native);
@@ -82,24 +71,4 @@ class SqliteSession implements Session {
       }
     });
   }
-}
-
-function collect(prepared: Prepared, limit: number, timeout: number): Rows<unknown> {
-  const deadline = performance.now() + timeout;
-  const columns = prepared.columns().map(({ name }) => name);
-  const rows: unknown[][] = [];
-  let bytes = 0;
-  for (const row of prepared.raw(true).safeIntegers(true).iterate([])) {
-    for (const value of row) bytes += sizeOf(value);
-    if (bytes <= MAX_BYTES && rows.length < limit) rows.push(row);
-  }
-  if (bytes > MAX_BYTES) throw tooLarge();
-  if (performance.now() > deadline) throw tooSlow(timeout);
-  return { columns, rows };
-}
-
-function sizeOf(value: unknown): number {
-  return typeof value === 'string'
-    ? value.length
-    : ((value as ArrayBuffer | null)?.byteLength ?? 8);
 }

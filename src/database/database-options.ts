@@ -1,0 +1,70 @@
+import { type Duration, parseDuration } from '../../lib/values/duration.js';
+import { McpConfigurationError } from '../options/configuration-error.js';
+import * as is from '../options/rules.js';
+
+/** The options of `McpDatabaseModule.forRoot`. */
+export interface McpDatabaseOptions {
+  /** The name of a TypeORM connection. Default: the app's default connection. */
+  connection?: string;
+  /** A caller needs any one of these. `'*'` is any principal. */
+  roles: readonly string[] | '*';
+  /** The most rows that one query gives. Default 200. */
+  maxRows?: number;
+  /** How long one statement may take. Default `'10s'`. */
+  timeout?: Duration;
+  /** Lets the app boot although the connection can read the audit log and every caller's runs. */
+  allowMcpTables?: boolean;
+}
+
+/** The options with defaults filled in and the timeout in milliseconds. */
+export type DatabaseSettings = ReturnType<typeof resolveOptions>;
+
+const roles: is.Rule = (value, path) =>
+  Array.isArray(value) && value.includes('*')
+    ? [`${path} holds '*', which is no role. For any principal write ${path}: '*'.`]
+    : is.or('*', is.list(is.text, { allowEmpty: false }))(value, path);
+
+const rules = {
+  connection: is.text,
+  roles,
+  maxRows: is.must(
+    'a whole number from 1 to 100000',
+    (value) => is.count(value, '').length === 0 && Number(value) <= 100_000,
+  ),
+  timeout: is.duration(1, parseDuration('1h')),
+  allowMcpTables: is.flag,
+};
+
+const besideFactory: is.Rule = (_, path) => [`${path} goes beside useFactory, not in its result.`];
+
+/** The checks of each way to give options. */
+export const DATABASE_RULES = {
+  forRoot: is.shape(rules, ['roles']),
+  factory: is.shape({ ...rules, connection: besideFactory }, ['roles']),
+  forRootAsync: is.shape({
+    connection: is.text,
+    imports: is.anything,
+    inject: is.anything,
+    useFactory: is.callback,
+    useClass: is.callback,
+    useExisting: is.anything,
+    provideInjectionTokensFrom: is.anything,
+  }),
+};
+
+/** Fails the boot if there are any faults. */
+export function refuseFaults(faults: string[]): void {
+  if (faults.length === 0) return;
+  throw new McpConfigurationError(faults.map((fault) => `McpDatabaseModule: ${fault}`));
+}
+
+/** Checks the options by `rule`, and fills in the defaults. */
+export function resolveOptions(options: McpDatabaseOptions, rule: is.Rule) {
+  refuseFaults(rule(options, ''));
+  return {
+    roles: options.roles,
+    maxRows: options.maxRows ?? 200,
+    timeout: parseDuration(options.timeout ?? '10s'),
+    allowMcpTables: options.allowMcpTables ?? false,
+  };
+}

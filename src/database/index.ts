@@ -1,0 +1,2 @@
+export type { McpDatabaseOptions } from './database-options.js';
+export { type McpDatabaseAsyncOptions, McpDatabaseModule } from './database.module.js';
