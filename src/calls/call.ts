@@ -44,6 +44,8 @@ export class Call {
   arguments: unknown;
   /** The paths in them that it is to mask, once they are known. */
   sensitive?: string[][];
+  /** Input guardrails have yet to pass them, so they may hold what must not be recorded. */
+  isUnscreened = false;
   idempotencyKey?: string;
   runId?: string;
   /** What a 4xx from the app's code means at this point of the pipeline. */
@@ -102,7 +104,7 @@ export class Call {
       principalId: caller.principal.id,
       tenant: caller.principal.tenant,
       tool: name,
-      arguments: this.arguments,
+      arguments: this.isUnscreened ? undefined : this.arguments,
       sensitive: this.sensitive ?? (this.tool && sensitiveIn(this.arguments, this.tool)),
       durationMs: outcome === 'started' ? undefined : Math.round(performance.now() - this.began),
       runId: this.runId,

@@ -9,9 +9,9 @@ import { isArgument } from '../catalog/parameters/parameter.js';
 import { SETTINGS, type Settings } from '../options/settings.js';
 import type { Call } from './call.js';
 import { Guardrails } from './guardrails.js';
-import { type Arguments, gather } from './host/request-view.js';
+import type { Arguments } from './host/request-view.js';
 import { Invocations } from './invocations.js';
-import { applyPins, type Pins } from './pinned-arguments.js';
+import { applyPins, CHANGED_AFTER_APPROVAL, type Pins } from './pinned-arguments.js';
 import { RateLimits } from './rate-limits.js';
 import { Refusal, refuseProblems } from './refusal.js';
 
@@ -29,6 +29,8 @@ export class Checks {
   async admit(call: Call): Promise<void> {
     const { from, caller, approved } = call.request;
     if (approved) return;
+    const guardrails = [this.settings.guardrails.input, call.tool?.options.guardrails?.input];
+    call.isUnscreened = guardrails.some((list) => list?.length);
     const excess = this.excessOf(call);
     if (from !== 'app') await this.rateLimits.take(caller);
     if (excess) throw excess;
@@ -52,24 +54,14 @@ export class Checks {
 
   /** For arguments that an interceptor has changed. */
   async afterChange(call: Call, tool: CatalogTool): Promise<void> {
-    const { approved } = call.request;
-    if (!approved) return this.validateAndAuthorize(call, tool);
-    const now = gather(tool, call.invocation!.parts());
-    const changed = Object.entries(call.arguments as Arguments).find(
-      ([key, value]) => JSON.stringify(now[key]) !== JSON.stringify(value),
-    );
-    if (changed)
-      throw new Refusal(
-        'denied',
-        `An interceptor would change ${changed[0]} from what was approved.`,
-      );
-    await call.invocation!.rebuild();
-    applyPins(call.invocation!, approved);
+    if (call.request.approved) throw new Refusal('denied', CHANGED_AFTER_APPROVAL);
+    return this.validateAndAuthorize(call, tool);
   }
 
   /** Whether a caller may still do what was checked earlier. The arguments are not validated again. */
   async again(caller: Caller, tool: CatalogTool, args: Arguments): Promise<void> {
     this.access(caller, tool);
+    await this.rateLimits.takeFor(caller, tool);
     const invocation = await this.invocations.create(tool, args, caller);
     await invocation.guard();
     await this.authorize(caller, tool, await invocation.rebuild());
@@ -120,13 +112,10 @@ export class Checks {
     if (excess) throw excess;
   }
 
-  // Until the guardrails have passed them, the arguments are not for the audit log.
   private async screen(call: Call, tool: CatalogTool): Promise<void> {
-    const repaired = call.arguments;
-    call.arguments = undefined;
-    const screened = await this.guardrails.check('input', repaired, call.subject);
-    if (screened === repaired) call.arguments = repaired;
-    else this.repair(call, tool, screened);
+    if (!call.isUnscreened) return;
+    this.repair(call, tool, await this.guardrails.check('input', call.arguments, call.subject));
+    call.isUnscreened = false;
   }
 
   /** A copy, which the app's code may change, without what is the pipeline's. */

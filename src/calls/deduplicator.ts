@@ -46,8 +46,9 @@ export class Deduplicator {
     produce: () => Promise<Product>,
   ): Promise<Product> {
     const product = await produce();
-    // A call that an interceptor refused has done nothing, and may be made again.
-    const kept = call.invoked
+    // A call may be made again if an interceptor refused it, or if it failed and is safe to repeat.
+    const isFinal = call.invoked && ('result' in product || !isRepeatable(call.tool!));
+    const kept = isFinal
       ? this.keys.finish(claim, JSON.stringify(product))
       : this.keys.free(claim.key, call.id);
     await kept.catch((error: unknown) =>
@@ -68,7 +69,10 @@ export class Deduplicator {
         { status: 409 },
       );
     }
-    if (holder.product !== undefined) return JSON.parse(holder.product) as Product;
+    if (holder.product !== undefined) {
+      const product = JSON.parse(holder.product) as Product;
+      return 'result' in product ? product : { ...product, isFinal: true };
+    }
     if (!holder.isOverdue) return undefined;
     if (!isRepeatable(tool)) {
       const message = `The first call with this idempotencyKey, ${holder.callId}, never ended, so its outcome is unknown. Have a person check before you use a new key.`;

@@ -8,6 +8,7 @@ import { Deduplicator } from './deduplicator.js';
 import { failure } from './failure.js';
 import { gather } from './host/request-view.js';
 import { Refusal } from './refusal.js';
+import { errorReply, textOf } from './reply.js';
 import { Results } from './results.js';
 import { type Ending, type Product, RUN_LAUNCHER, type RunLauncher } from './run-launcher.js';
 
@@ -46,13 +47,18 @@ export class Executor {
 
   private async produce(call: Call, tool: CatalogTool): Promise<Product> {
     const invocation = call.invocation!;
-    const work = async () => {
+    const invoke = async () => {
       if (!isRepeatable(tool)) await call.request.begin?.();
       call.checkTime();
       call.stage = 'error';
       call.invoked = true;
       return invocation.invoke(this.contexts.of(call));
     };
+    // An interceptor that retries must not repeat what is promised to happen at most once.
+    const isOnce =
+      !isRepeatable(tool) && (call.request.begin !== undefined || tool.options.deduplicate);
+    let first: Promise<unknown> | undefined;
+    const work = isOnce ? () => (first ??= invoke()) : invoke;
     try {
       call.stage = 'error';
       const intercepted = await invocation.intercepted(work, () =>
@@ -85,8 +91,15 @@ export class Executor {
     }
   }
 
+  // An app's own message can quote the very data that a guardrail keeps out of results.
+  private async screenError(call: Call, ending: Ending): Promise<Ending> {
+    if (ending.status === undefined) return ending;
+    const message = await this.results.screenMessage(textOf(ending.reply), call.subject);
+    return { ...ending, reply: errorReply(message), error: message };
+  }
+
   private async deliver(call: Call, tool: CatalogTool, product: Product): Promise<Ending> {
-    if (!('result' in product)) return product;
+    if (!('result' in product)) return this.screenError(call, product);
     const { result, ...rest } = product;
     // A run's output is screened each time it is read, which is what this package's own tools do.
     if (call.request.approved || isBuiltIn(tool.target.type))

@@ -6,6 +6,10 @@ import { isRecord } from '../options/rules.js';
 import { type Arguments, gather } from './host/request-view.js';
 import type { Invocation } from './invocation.js';
 
+/** Why an approved call is refused when an interceptor changes its arguments. */
+export const CHANGED_AFTER_APPROVAL =
+  'An interceptor would change the arguments from those that were approved.';
+
 /** The values that a method is to get, fixed when its approval is asked for. */
 export interface Pins {
   named: Arguments;
@@ -41,10 +45,10 @@ export function applyPins({ tool, values }: Invocation, { named, fields }: Pins)
       if (Object.hasOwn(named, parameter.name))
         values.set(parameter, pinned(value, named[parameter.name]));
     } else if (isRecord(value)) {
-      const keys = [...Object.keys(value), ...argumentNames(parameter)].filter((key) =>
-        Object.hasOwn(fields, key),
-      );
-      for (const key of keys) value[key] = pinned(value[key], fields[key]);
+      for (const key of new Set([...Object.keys(value), ...argumentNames(parameter)])) {
+        if (Object.hasOwn(fields, key)) value[key] = pinned(value[key], fields[key]);
+        else if (value[key] !== undefined) delete value[key];
+      }
     }
   }
 }

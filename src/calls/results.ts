@@ -67,6 +67,16 @@ export class Results {
       : this.fitted(serialize(checked).value ?? null, result.notices);
   }
 
+  /** The same for an error's message, which gives way to the reason if it is blocked. */
+  async screenMessage(message: string, subject: Subject): Promise<string> {
+    try {
+      const checked = await this.guardrails.check('output', message, subject);
+      return typeof checked === 'string' ? checked : JSON.stringify(checked);
+    } catch (refusal) {
+      return `The error's message is withheld: ${(refusal as Error).message}`;
+    }
+  }
+
   /** A result for a client, and as data for a caller that is none. */
   reply({ info }: CatalogTool, result: Result): { reply: Reply; value: unknown } {
     if (!('content' in result))

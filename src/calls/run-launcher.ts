@@ -22,6 +22,8 @@ export interface Ending {
   retryAfter?: number;
   /** The tool did its work, though its caller gets an error. */
   acted?: boolean;
+  /** It is the kept error of an earlier call, so a repeat would give it again. */
+  isFinal?: boolean;
   /** One of the app's guards refused it, or crashed. */
   byGuard?: boolean;
 }

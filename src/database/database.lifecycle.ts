@@ -1,4 +1,4 @@
-import type { OnModuleInit } from '@nestjs/common';
+import { Logger, type OnModuleInit } from '@nestjs/common';
 import type { ToolRegistry } from '../catalog/tool.registry.js';
 import type { Database } from '../storage/index.js';
 import type { ReadOnlyConnection } from '../storage/read-only/index.js';
@@ -23,6 +23,11 @@ export class DatabaseLifecycle implements OnModuleInit {
   async onModuleInit(): Promise<void> {
     const { settings, connection, registry } = this;
     if (!settings.allowMcpTables) await this.refuseOwnTables();
+    if (connection.flavour === 'sqlite') {
+      new Logger('McpDatabaseModule').warn(
+        'SQLite cannot stop a query at its timeout, so a slow db_query holds up the whole app.',
+      );
+    }
     const common = { roles: settings.roles, readOnly: true, timeout: settings.timeout + GRACE_MS };
     registry.register({ ...common, ...queryTool(connection, settings) });
     registry.register({ ...common, ...tablesTool(connection, settings) });

@@ -29,7 +29,8 @@ export function createContext(
     );
   const call = (name: string, tool: string, args?: object, options?: StepOptions) =>
     calls.startsRun(tool)
-      ? child(name, tool, args, options)
+      ? // A run has retries of its own, and a tool may gain an approval after its callers were written.
+        child(name, tool, args, withoutAttempts(options))
       : run.hostStep(
           name,
           async (context) => calls.call(await caller.refresh(), tool, args, runId, context),
@@ -58,4 +59,12 @@ export function createContext(
   };
   // The engine knows only that results are data. Their types are the workflow's to state.
   return context as WorkflowContext;
+}
+
+function withoutAttempts({
+  retry: _retry,
+  timeout: _timeout,
+  ...options
+}: StepOptions = {}): StepOptions {
+  return options;
 }

@@ -1,11 +1,11 @@
 import { Injectable } from '@nestjs/common';
-import type { EngineError, RunContext } from '../../lib/engine/index.js';
+import { EngineError, type RunContext } from '../../lib/engine/index.js';
 import { Restorer } from '../auth/restorer.js';
 import { explainError } from '../calls/host/explain-error.js';
 import type { Arguments } from '../calls/host/request-view.js';
 import type { Invocation } from '../calls/invocation.js';
 import { Invocations } from '../calls/invocations.js';
-import { applyPins, type Pins } from '../calls/pinned-arguments.js';
+import { applyPins, CHANGED_AFTER_APPROVAL, type Pins } from '../calls/pinned-arguments.js';
 import type { Shaped } from '../calls/reply.js';
 import { Results } from '../calls/results.js';
 import type { CatalogTool } from '../catalog/catalog-tool.js';
@@ -51,11 +51,12 @@ export class RunExecutor {
     invocation: Invocation,
     pins?: Pins,
   ): Promise<Shaped> {
+    await invocation.rebuild();
+    if (pins) applyPins(invocation, pins);
     const rebuild = async () => {
+      if (pins) throw new EngineError('denied', CHANGED_AFTER_APPROVAL);
       await invocation.rebuild();
-      if (pins) applyPins(invocation, pins);
     };
-    await rebuild();
     const context = createContext(run, caller, invocation, this.calls, this.approvals);
     const work = () => invocation.invoke(context).finally(run.returned);
     // The output is shaped before it is stored, while its classes can still say what to hide.

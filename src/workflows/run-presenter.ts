@@ -19,6 +19,9 @@ export class RunPresenter {
   async present(snapshot: RunSnapshot, { subject }: Pick<Call, 'subject'>): Promise<Run> {
     const about = { ...subject, tool: this.catalog.get(snapshot.workflow) ?? subject.tool };
     const run = toRun(snapshot);
+    if (run.error) run.error.message = await this.results.screenMessage(run.error.message, about);
+    for (const step of run.steps)
+      step.error &&= await this.results.screenMessage(step.error, about);
     try {
       run.output = await this.screen(run.output, about);
       for (const step of run.steps) step.result = await this.screen(step.result, about);

@@ -123,11 +123,13 @@ export class StepCalls {
     retryAfter,
     byGuard,
     acted,
+    isFinal,
   }: Ending): EngineError {
     const hint = byGuard && !this.settings.auth.restore ? RESTORE_HINT : '';
     return new EngineError(outcome, textOf(reply) + hint, {
       status,
-      retryable: outcome === 'timeout' || (outcome === 'error' && status === undefined),
+      retryable:
+        !isFinal && (outcome === 'timeout' || (outcome === 'error' && status === undefined)),
       postponed: transient ?? retryAfter !== undefined,
       delay: retryAfter,
       uncertain: acted ?? (outcome === 'timeout' || outcome === 'cancelled'),

@@ -15,7 +15,11 @@ describe('10,000 waiting runs', () => {
     const runId = await a.ask('crowd.grow', count);
     const running = () => a.ask('runs.list', { status: 'running', limit: 1 });
     await until(async () => (await running()).items.length === 0, SCENARIO_TIMEOUT);
-    return { runId, ms: await a.ask('crowd.fastestRun'), heap: await a.ask('crowd.heapBytes') };
+    return {
+      runId,
+      statements: await a.ask('crowd.statementsPerRun'),
+      heap: await a.ask('crowd.heapBytes'),
+    };
   }
 
   beforeAll(async () => {
@@ -35,8 +39,13 @@ describe('10,000 waiting runs', () => {
     expect(bytesPerRun).toBeLessThan(128);
   });
 
-  it('do not slow new runs', () => {
-    expect(many.ms).toBeLessThan(few.ms * 3 + 5);
+  it("add no statement to a new run, and are out of every claim's way", async () => {
+    expect(few.statements).toBeGreaterThan(0);
+    expect(many.statements).toBeLessThanOrEqual(few.statements);
+    const [{ n }] = await cluster.query(
+      `SELECT COUNT(*) n FROM mcp_runs WHERE due_at < ${Date.now() + 3_600_000}`,
+    );
+    expect(Number(n)).toBe(0);
   });
 
   it('can still be woken', async () => {

@@ -62,7 +62,8 @@ export class Conclusion {
 
   // From here on the run must not go forward again, whatever a later version of its code does.
   private async decide(failure: RunFailure): Promise<void> {
-    this.isDecided ||= await this.pass.lease.write((store, fence) => store.decide(fence, failure));
+    if (this.isDecided) return;
+    this.isDecided = await this.pass.lease.write((store, fence) => store.decide(fence, failure));
   }
 
   private async undo({ name, result, kind }: Checkpoint): Promise<boolean> {

@@ -57,7 +57,7 @@ export class ApprovalAsker {
         run,
         invocation,
         steps.approval,
-        { roles, timeout },
+        { roles, timeout, message: info.title ?? options.description },
         () => shownOf(pins),
         isSingleUse,
       );

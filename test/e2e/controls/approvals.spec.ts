@@ -75,7 +75,13 @@ describe('approvals', () => {
       const { runId, approvalId, waitingFor } = await host.ask('refund', args);
       const approval = await other.approvalOf(runId);
       expect(waitingFor).toEqual([
-        { kind: 'approval', name: 'approval', approvalId, roles: ['manager'] },
+        {
+          kind: 'approval',
+          name: 'approval',
+          message: 'A workflow',
+          approvalId,
+          roles: ['manager'],
+        },
       ]);
       expect(approval).toMatchObject({
         id: approvalId,
