@@ -36,8 +36,30 @@ export class Responder {
 
   /** Sends a message ahead of the answer, which turns the response into an event stream. */
   event(json: string): void {
-    this.stream ??= this.openStream();
-    if (this.stream.writable) this.stream.write(`event: message\ndata: ${json}\n\n`);
+    this.write(`event: message\ndata: ${json}\n\n`);
+  }
+
+  /** Turns the response into an event stream, and sends its headers at once. */
+  open(headers: Answer['headers'] = {}): void {
+    if (this.stream) return;
+    const { connection: _connection, ...kept } = headers;
+    this.stream = this.openStream({ ...kept, ...EVENT_STREAM });
+    this.write(':\n\n');
+  }
+
+  /** Sends a part of the event stream. */
+  write(chunk: string | Uint8Array): void {
+    this.stream ??= this.openStream(EVENT_STREAM);
+    if (this.stream.writable) this.stream.write(chunk);
+  }
+
+  /** Calls `listener` if the client leaves before the response has ended. */
+  onAbandon(listener: () => void): void {
+    const { raw } = this;
+    if (raw.destroyed) return listener();
+    raw.once('close', () => {
+      if (!raw.writableEnded) listener();
+    });
   }
 
   /**
@@ -74,11 +96,11 @@ export class Responder {
   }
 
   // Not reply.hijack(), which would lose the headers that Fastify's hooks have set.
-  private openStream(): Writable {
+  private openStream(headers: Answer['headers']): Writable {
     const { response } = this;
-    if (!('raw' in response)) return response.writeHead(200, EVENT_STREAM);
+    if (!('raw' in response)) return response.writeHead(200, headers);
     const stream = new PassThrough();
-    response.code(200).headers(EVENT_STREAM).send(stream);
+    response.code(200).headers(headers).send(stream);
     return stream;
   }
 }
