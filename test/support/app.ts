@@ -1,12 +1,13 @@
-import { Client } from '@modelcontextprotocol/sdk/client/index.js';
-import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { FastifyAdapter } from '@nestjs/platform-fastify';
 import { Test } from '@nestjs/testing';
 import { TypeOrmModule } from '@nestjs/typeorm';
 import { DataSource } from 'typeorm';
 import { AuditService, McpModule } from '../../src/index.js';
-import { clerk, globalGuards, tokenOf } from './auth.js';
+import { globalGuards } from './auth.js';
+import { clientsOf } from './clients.js';
 import { createDatabase } from './database.js';
+
+export { ERAS, clientsOf, toolCall } from './clients.js';
 
 export const PLATFORMS = ['express', 'fastify'];
 
@@ -19,6 +20,7 @@ export async function bootApp({
   mcpModule = McpModule.forRoot({ name: 'test', ...mcp }),
   guards = globalGuards,
   platform = process.env.TEST_PLATFORM ?? 'express',
+  era,
   setup = () => {},
   path = '/mcp',
   database: shared,
@@ -67,7 +69,7 @@ export async function bootApp({
       dataSource,
       audit,
       close,
-      ...clientsOf(origin + path, closers),
+      ...clientsOf(origin + path, closers, { era }),
     };
   } catch (error) {
     await close();
@@ -95,76 +97,3 @@ export async function withApp(options, test) {
     await host.close();
   }
 }
-
-/** The official client and plain HTTP, for an endpoint. A user is a token's content, or a token. */
-export function clientsOf(url, closers: any[] = []) {
-  const headersOf = (user) =>
-    user ? { authorization: `Bearer ${typeof user === 'string' ? user : tokenOf(user)}` } : {};
-  const clients = new Map();
-
-  async function connect(user: any = clerk, headers = {}) {
-    const client = new Client({ name: 'test-client', version: '1.0.0' });
-    const requestInit: any = { headers: { ...headersOf(user), ...headers } };
-    await client.connect(new StreamableHTTPClientTransport(new URL(url), { requestInit }));
-    closers.push(() => client.close());
-    return client;
-  }
-
-  // Listing first makes the client check results against output schemas.
-  function clientOf(user) {
-    const key = JSON.stringify(user);
-    if (!clients.has(key))
-      clients.set(
-        key,
-        connect(user).then(async (client) => (await client.listTools(), client)),
-      );
-    return clients.get(key);
-  }
-
-  async function call(name, args?, user: any = clerk, options?) {
-    const result = await (
-      await clientOf(user)
-    ).callTool({ name, arguments: args }, undefined, options);
-    return {
-      ...result,
-      text: result.content.map((part) => part.text).join('\n'),
-      data: result.structuredContent,
-    };
-  }
-
-  async function list(user: any = clerk) {
-    const { tools } = await (await clientOf(user)).listTools();
-    return Object.fromEntries(tools.map((tool) => [tool.name, tool]));
-  }
-
-  async function post(body, { user = clerk, headers = {}, method = 'POST' }: any = {}) {
-    const response = await fetch(url, {
-      method,
-      headers: {
-        accept: 'application/json, text/event-stream',
-        'content-type': 'application/json',
-        ...headersOf(user),
-        ...headers,
-      },
-      body: typeof body === 'string' || body === undefined ? body : JSON.stringify(body),
-    });
-    const text = await response.text();
-    const isJson = response.headers.get('content-type')?.includes('json');
-    return {
-      status: response.status,
-      headers: response.headers,
-      text,
-      json: isJson ? JSON.parse(text) : undefined,
-    };
-  }
-
-  return { url, connect, call, list, post };
-}
-
-/** A JSON-RPC request that calls a tool. */
-export const toolCall = (name, args = {}, id: any = 1) => ({
-  jsonrpc: '2.0',
-  id,
-  method: 'tools/call',
-  params: { name, arguments: args },
-});
