@@ -9,30 +9,56 @@ import type { Principal } from '../../lib/values/principal.js';
 import type { AuthOptions, HttpRequest } from '../options/auth-options.js';
 import { SETTINGS, type Settings } from '../options/settings.js';
 import { ApiKeys } from './api-keys.js';
+import { AccessTokens, type Claims } from './oauth/access-tokens.js';
+import { TokenRefusal } from './oauth/token-refusal.js';
 import {
   ANONYMOUS,
   escapeId,
   freeze,
   idText,
+  OAUTH,
+  principalOfClaims,
   principalOfInput,
   principalOfUser,
 } from './principal.js';
+
+/** One of this module's own credentials, found valid. */
+export interface Credential {
+  kind: 'API key' | 'OAuth token';
+  principal: Principal;
+  /** What the app is to see as `req.user`. */
+  user: object;
+}
 
 /** Works out who is calling. */
 @Injectable()
 export class Authenticator {
   private readonly options: AuthOptions;
   readonly apiKeys: ApiKeys;
+  readonly tokens?: AccessTokens;
+  private readonly verified = new WeakMap<HttpRequest, Promise<Credential | undefined>>();
   private hasWarned = false;
 
   constructor(@Inject(SETTINGS) settings: Settings) {
     this.options = settings.auth;
     this.apiKeys = new ApiKeys(settings.auth.apiKeys);
+    this.tokens = settings.auth.oauth && new AccessTokens(settings.auth.oauth);
   }
 
-  /** The principal of one of this module's own credentials, such as an API key. */
-  ownCredential(request: HttpRequest): Principal | undefined {
-    return this.apiKeys.find(request);
+  /** A request's API key or OAuth token. Throws `TokenRefusal` for a token that is not let in. */
+  async ownCredential(request: HttpRequest): Promise<Credential | undefined> {
+    const principal = this.apiKeys.find(request);
+    if (principal) return { kind: 'API key', principal, user: principal };
+    if (!this.tokens) return undefined;
+    if (!this.verified.has(request)) this.verified.set(request, this.ofToken(request, this.tokens));
+    return this.verified.get(request);
+  }
+
+  /** Reads `req.user` as a token's claims. The id has no prefix yet. */
+  async subject(request: HttpRequest): Promise<Principal | undefined> {
+    if (!this.options.principal) return principalOfClaims(request.user);
+    const given = await this.options.principal(request);
+    return given ? principalOfInput(given) : undefined;
   }
 
   /** The principal that the app's guards or middleware left on a request. */
@@ -49,6 +75,26 @@ export class Authenticator {
   async authenticate(request: HttpRequest, credential?: Principal): Promise<Principal> {
     const principal = credential ?? (await this.appUser(request)) ?? this.anonymous(request);
     return freeze(await this.withTenant(principal, request));
+  }
+
+  private async ofToken(
+    request: HttpRequest,
+    tokens: AccessTokens,
+  ): Promise<Credential | undefined> {
+    const claims = await tokens.verify(request);
+    if (!claims) return undefined;
+    const principal = freeze(await this.ofClaims(request, claims));
+    return { kind: 'OAuth token', principal, user: { ...claims, ...principal } };
+  }
+
+  private async ofClaims(request: HttpRequest, claims: Claims): Promise<Principal> {
+    const usual = { ...principalOfClaims(claims)!, id: OAUTH + claims.sub };
+    if (!this.options.principal) return usual;
+    request.user = { ...claims, ...usual };
+    const given = await this.subject(request);
+    if (!given)
+      throw new TokenRefusal(403, 'The token is valid, but its subject has no access.', usual);
+    return given.id === usual.id ? given : { ...given, id: OAUTH + given.id };
   }
 
   private anonymous({ user }: HttpRequest): Principal {

@@ -5,6 +5,9 @@ import { isRecord } from '../options/rules.js';
 /** The id of every caller who has no credential. */
 export const ANONYMOUS = 'anonymous';
 
+/** What the id of every caller with an OAuth token begins with. */
+export const OAUTH = 'oauth:';
+
 const RESERVED = /^(anonymous$|(key|oauth|user):)/;
 
 /** Reads a principal from what an app keeps in `req.user`. Gives nothing when there is no id. */
@@ -13,6 +16,16 @@ export function principalOfUser(user: unknown): Principal | undefined {
   const id = idText(user.sub ?? user.id ?? user.userId);
   if (id === undefined) return undefined;
   return { id: escapeId(id), ...rights(user.roles ?? user.role, user.scopes ?? user.scope) };
+}
+
+/** Reads a principal from a token's claims. Its id has no prefix yet. */
+export function principalOfClaims(claims: unknown): Principal | undefined {
+  if (!isRecord(claims)) return undefined;
+  const id = idText(claims.sub ?? claims.id ?? claims.userId);
+  if (id === undefined) return undefined;
+  const realmRoles = isRecord(claims.realm_access) ? claims.realm_access.roles : undefined;
+  const scopes = claims.scope ?? claims.scp ?? claims.scopes;
+  return { id, ...rights(claims.roles ?? claims.role ?? realmRoles, scopes) };
 }
 
 /** Completes a principal that the app has written out. Gives nothing when there is no id. */

@@ -1,9 +1,10 @@
 import { Inject, Injectable } from '@nestjs/common';
 import type { Principal } from '../../lib/values/principal.js';
+import type { HttpRequest } from '../options/auth-options.js';
 import { SETTINGS, type Settings } from '../options/settings.js';
 import { Authenticator } from './authenticator.js';
 import { type Caller, laterCaller } from './caller.js';
-import { ANONYMOUS, freeze } from './principal.js';
+import { ANONYMOUS, freeze, OAUTH } from './principal.js';
 
 /** Rebuilds a caller from the four fields that were stored of it. */
 @Injectable()
@@ -25,10 +26,18 @@ export class Restorer {
     const restored = await restore(principal);
     if (!restored) return null;
     const { request } = laterCaller(principal, restored);
-    const now = restored.user === undefined ? principal : await this.authenticator.appUser(request);
+    const now = restored.user === undefined ? principal : await this.reread(principal, request);
     if (now?.id !== principal.id || (now.tenant ?? principal.tenant) !== principal.tenant)
       return null;
     return { principal: freeze({ ...principal, roles: now.roles, scopes: now.scopes }), request };
+  }
+
+  // A token's scopes are what its user has granted to one client, which the app cannot know.
+  private async reread(stored: Principal, request: HttpRequest): Promise<Principal | undefined> {
+    if (!stored.id.startsWith(OAUTH)) return this.authenticator.appUser(request);
+    const now = await this.authenticator.subject(request);
+    if (!now || ![now.id, OAUTH + now.id].includes(stored.id)) return undefined;
+    return { ...now, id: stored.id, scopes: stored.scopes };
   }
 
   private ofKey(stored: Principal): Caller | null {

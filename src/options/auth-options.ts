@@ -27,6 +27,16 @@ export interface ApiKey extends PrincipalInput {
   key: string;
 }
 
+/** The authorization server whose access tokens the endpoint takes. */
+export interface OAuthOptions {
+  /** Its URL, exactly as in a token's `iss`. */
+  issuer: string;
+  /** What a token's `aud` must hold: as a rule, the endpoint's public URL. */
+  audience: string;
+  /** Where its keys are. By default this is read from the issuer's metadata. */
+  jwksUri?: string;
+}
+
 /** What `auth.restore` gives. */
 export interface Restored {
   /** Becomes `req.user`, from which the principal's roles and scopes are read again. */
@@ -45,6 +55,8 @@ export interface AuthOptions {
   /** Guards for every request to the endpoint, run after the app's global ones. */
   guards?: Guard[];
   apiKeys?: ApiKey[];
+  /** Makes the endpoint an OAuth resource server. A token's claims become `req.user`. */
+  oauth?: OAuthOptions;
   /** Replaces the default reading of `req.user`. Give nothing to refuse the request. */
   principal?: FromRequest<PrincipalInput>;
   /** The caller's tenant, or `false` in an app that has none. A caller without one is refused. */

@@ -1,10 +1,10 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Inject, Injectable } from '@nestjs/common';
-import { newId } from '../../../lib/values/id.js';
 import type { Principal } from '../../../lib/values/principal.js';
 import { AuditLog, type AuditOutcome } from '../../audit/index.js';
-import { Authenticator } from '../../auth/authenticator.js';
-import { type Caller, provenance } from '../../auth/caller.js';
+import { Authenticator, type Credential } from '../../auth/authenticator.js';
+import type { Caller } from '../../auth/caller.js';
+import { TokenRefusal } from '../../auth/oauth/token-refusal.js';
 import { logError } from '../../calls/failure.js';
 import { Enhancers } from '../../calls/host/enhancers.js';
 import { explainError } from '../../calls/host/explain-error.js';
@@ -12,8 +12,10 @@ import { HostContainer } from '../../calls/host/host-container.js';
 import { httpContext, runGuards } from '../../calls/host/run-guards.js';
 import type { HttpRequest } from '../../options/auth-options.js';
 import { SETTINGS, type Settings } from '../../options/settings.js';
-import { type Answer, CHALLENGE, errorAnswer } from './answer.js';
+import { type Answer, errorAnswer } from './answer.js';
+import { Challenges } from './challenges.js';
 import { foreignSource } from './origins.js';
+import { recordRequest } from './record-request.js';
 import { bodyOf, toolNamedIn } from './request-body.js';
 
 const SEEN = Symbol('seen');
@@ -32,6 +34,7 @@ export class Admission {
     private readonly enhancers: Enhancers,
     private readonly container: HostContainer,
     private readonly audit: AuditLog,
+    private readonly challenges: Challenges,
   ) {}
 
   /** The answer to a request that no credential can help. */
@@ -46,8 +49,8 @@ export class Admission {
 
   /** Runs `auth.guards` and identifies the caller. Throws what a guard throws, or a 401. */
   async admit(request: HttpRequest, response: object): Promise<Caller> {
-    const credential = this.authenticator.ownCredential(request);
-    if (credential) request.user = credential;
+    const credential = await this.authenticator.ownCredential(request);
+    if (credential) request.user = credential.user;
     const { endpointGuards } = await this.enhancers.ofModule();
     if (endpointGuards.length > 0) {
       const target = { type: McpEndpoint, handler: McpEndpoint.prototype.handle };
@@ -57,17 +60,28 @@ export class Admission {
         this.container.scopeOf(request),
       );
     }
-    return { principal: await this.authenticator.authenticate(request, credential), request };
+    return {
+      principal: await this.authenticator.authenticate(request, credential?.principal),
+      request,
+    };
   }
 
   /** The answer to a request that a guard, the app's or ours, has refused. */
   async refuse(request: HttpRequest, error: unknown): Promise<Answer> {
+    let credential: Credential | undefined;
+    try {
+      credential = await this.authenticator.ownCredential(request);
+    } catch (fault) {
+      // The app's guard may have been first to refuse, but this is what the client can act on.
+      if (fault instanceof TokenRefusal) return this.refuseToken(request, fault);
+    }
     const shown = await explainError(
       error,
       this.enhancers.globalFilters(),
       this.container.scopeOf(request),
     );
-    const principal = shown?.status === 401 ? undefined : await this.principalOf(request);
+    const principal =
+      shown?.status === 401 ? undefined : await this.principalOf(request, credential);
     if (!shown) {
       const id = await this.record(
         request,
@@ -85,29 +99,23 @@ export class Admission {
       await this.record(request, status === 429 ? 'rate_limited' : 'denied', message, principal);
       return errorAnswer(status, message);
     }
-    const isOurs = this.authenticator.ownCredential(request) !== undefined;
-    const hint = isOurs
-      ? " The API key is valid, but the app's own guard refused it: see auth.decorators."
+    const hint = credential
+      ? ` The ${credential.kind} is valid, but the app's own guard refused it: see auth.decorators.`
       : '';
     await this.record(request, 'unauthenticated', message + hint);
     const text = status === 403 ? 'This endpoint needs a valid credential.' : message;
-    return errorAnswer(401, text + hint, { headers: { 'www-authenticate': CHALLENGE } });
+    return errorAnswer(401, text + hint, { headers: this.challenges.forCredential(request) });
   }
 
   /** Records a request that ends before any tool is reached, and gives the row's id. */
-  async record(
+  record(
     request: HttpRequest,
     outcome: AuditOutcome,
     error: string,
     principal?: Principal,
     tool = toolNamedIn(bodyOf(request)),
   ): Promise<string> {
-    const id = newId();
-    const who = { principalId: principal?.id, tenant: principal?.tenant, ...provenance(request) };
-    await this.audit
-      .record({ id, at: new Date(), outcome, error, tool, ...who })
-      .catch((cause: unknown) => logError(`Request ${id} could not be recorded`, cause));
-    return id;
+    return recordRequest(this.audit, request, { outcome, error, principal, tool });
   }
 
   /** Gives a refusal by the app's middleware, which no filter of ours sees, its challenge and row. */
@@ -116,16 +124,27 @@ export class Admission {
     response.writeHead = (status: number, ...rest: unknown[]) => {
       if ((status === 401 || status === 403) && !(SEEN in request)) {
         if (status === 401 && !response.hasHeader('www-authenticate'))
-          response.setHeader('www-authenticate', CHALLENGE);
+          response.setHeaders(new Map(Object.entries(this.challenges.forCredential(request))));
         void this.record(request, 'unauthenticated', "Refused by the app's middleware.");
       }
       return writeHead(status, ...rest);
     };
   }
 
-  private async principalOf(request: HttpRequest): Promise<Principal | undefined> {
-    const own = this.authenticator.ownCredential(request);
-    if (own) return request.user === own ? own : undefined;
+  private async refuseToken(request: HttpRequest, refusal: TokenRefusal): Promise<Answer> {
+    const { status, message, principal } = refusal;
+    await this.record(request, principal ? 'denied' : 'unauthenticated', message, principal);
+    if (status === 403) return errorAnswer(status, message);
+    const headers =
+      status === 401 ? this.challenges.forCredential(request, message) : { 'retry-after': '5' };
+    return errorAnswer(status, message, { headers });
+  }
+
+  private async principalOf(
+    request: HttpRequest,
+    own?: Credential,
+  ): Promise<Principal | undefined> {
+    if (own) return request.user === own.user ? own.principal : undefined;
     return this.authenticator.appUser(request).catch(() => undefined);
   }
 }

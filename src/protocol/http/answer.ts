@@ -22,6 +22,3 @@ export function errorAnswer(
 ): Answer {
   return jsonAnswer(status, { jsonrpc: '2.0', error: { code, message }, id: null }, headers);
 }
-
-/** The `WWW-Authenticate` challenge of a 401. */
-export const CHALLENGE = 'Bearer realm="mcp"';

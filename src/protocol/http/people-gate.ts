@@ -5,6 +5,7 @@ import {
   UnauthorizedException,
   UnsupportedMediaTypeException,
 } from '@nestjs/common';
+import type { Principal } from '../../../lib/values/principal.js';
 import { Authenticator } from '../../auth/authenticator.js';
 import type { Caller } from '../../auth/caller.js';
 import { Enhancers } from '../../calls/host/enhancers.js';
@@ -36,9 +37,7 @@ export class PeopleGate {
     try {
       return await this.identify(request, response);
     } catch (error) {
-      const principal =
-        this.authenticator.ownCredential(request) ??
-        (await this.authenticator.appUser(request).catch(() => undefined));
+      const principal = await this.principalOf(request).catch(() => undefined);
       if (action)
         await this.admission.record(
           request,
@@ -52,8 +51,7 @@ export class PeopleGate {
   }
 
   private async identify(request: HttpRequest, response: object): Promise<Caller> {
-    if (this.authenticator.ownCredential(request))
-      throw new ForbiddenException("An agent's credential is not accepted here.");
+    this.refuseAgent(request);
     if (request.method === 'POST') this.refuseForgery(request);
     const { approvalGuards } = await this.enhancers.ofModule();
     const target = { type: McpApprovals, handler: McpApprovals.prototype.handle };
@@ -62,9 +60,26 @@ export class PeopleGate {
       httpContext(request, response, target),
       this.container.scopeOf(request),
     );
+    // A guard may have found a token where we do not look, such as in a cookie.
+    this.refuseAgent(request);
     const user = await this.authenticator.appUser(request);
     if (!user) throw new UnauthorizedException();
     return { principal: await this.authenticator.authenticate(request, user), request };
+  }
+
+  private refuseAgent(request: HttpRequest): void {
+    if (this.isAgent(request))
+      throw new ForbiddenException("An agent's credential is not accepted here.");
+  }
+
+  private isAgent(request: HttpRequest): boolean {
+    const { apiKeys, tokens } = this.authenticator;
+    return Boolean(apiKeys.find(request) ?? tokens?.isCarriedBy(request));
+  }
+
+  private async principalOf(request: HttpRequest): Promise<Principal | undefined> {
+    const own = this.isAgent(request) ? await this.authenticator.ownCredential(request) : undefined;
+    return own?.principal ?? this.authenticator.appUser(request);
   }
 
   // A page on another site can have a browser send a form, with its cookies, but not JSON.
