@@ -10,6 +10,8 @@ import { clerk, tokenOf } from './auth.js';
 
 export const ERAS = ['2025', '2026'];
 
+const REVISION_2026 = '2026-07-28';
+
 const REQUESTS = {
   'elicitation/create': ElicitRequestSchema,
   'sampling/createMessage': CreateMessageRequestSchema,
@@ -27,7 +29,7 @@ const SDKS: any = {
     Transport: v2.StreamableHTTPClientTransport,
     requestOf: (method) => method,
     // Pinned, because a client that may fall back to 2025 would hide a fault.
-    options: { versionNegotiation: { mode: { pin: '2026-07-28' } } },
+    options: { versionNegotiation: { mode: { pin: REVISION_2026 } } },
   },
 };
 
@@ -106,7 +108,23 @@ export function clientsOf(url, closers: any[] = [], { era = process.env.TEST_ERA
     };
   }
 
-  return { url, era, connect, callTool, call, list, post };
+  /** One request in the era's form, with no client to page, repeat or check it. Gives the JSON-RPC reply. */
+  async function send(method, params: any = {}, { capabilities = {}, headers, user }: any = {}) {
+    if (era === '2026') {
+      const _meta = {
+        'io.modelcontextprotocol/protocolVersion': REVISION_2026,
+        'io.modelcontextprotocol/clientCapabilities': capabilities,
+        ...params._meta,
+      };
+      const name = params.name ?? params.uri;
+      const routing = { 'mcp-method': method, ...(name && { 'mcp-name': name }) };
+      headers = { 'mcp-protocol-version': REVISION_2026, ...routing, ...headers };
+      params = { ...params, _meta };
+    }
+    return (await post({ jsonrpc: '2.0', id: 1, method, params }, { user, headers })).json;
+  }
+
+  return { url, era, connect, callTool, call, list, post, send };
 }
 
 /** A JSON-RPC request that calls a tool. */
