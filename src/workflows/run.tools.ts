@@ -19,6 +19,7 @@ import { checkedAnswer, type InputQuestion } from './questions.js';
 import { RunPresenter } from './run-presenter.js';
 import type { Run, RunPage } from './run.js';
 import { Runs } from './runs.js';
+import { taskCalls } from './tasks/task-calls.js';
 
 /** The tools with which a caller follows and steers its own runs. */
 @Injectable()
@@ -101,6 +102,8 @@ export class RunTools {
     const { sensitive = [] } = wait.question as unknown as InputQuestion;
     callOf(context).sensitive = sensitive.map((path) => ['value', ...path]);
     await this.engine.signals.answer(runId, wait, answer);
+    // A task's update is only acknowledged, so it does not wait for what comes of it.
+    if (taskCalls.has(callOf(context).request)) return this.presenter.present(run, callOf(context));
     return this.settled(runId, context);
   }
 
@@ -141,7 +144,10 @@ export class RunTools {
 
   private async own(runId: string, context: ToolContext) {
     const snapshot = await this.runs.own(runId, context.principal);
-    callOf(context).runId = runId;
+    const call = callOf(context);
+    const forTask = taskCalls.get(call.request);
+    if (forTask) forTask.run = snapshot;
+    call.runId = runId;
     return snapshot;
   }
 

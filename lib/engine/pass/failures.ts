@@ -4,6 +4,7 @@ import type { RunFailure, StepFailure } from '../records.js';
 
 const MAX_TEXT = 4000;
 const MAX_CAUSES = 8;
+const MASKED = ' failed with an internal error. ';
 
 /** A step's error as it is recorded, and whether another attempt may help. */
 export interface Judged {
@@ -67,8 +68,13 @@ export class Failures {
 
   private mask(what: string, error: unknown): string {
     this.host.log(`${what} failed in run ${this.runId}.`, error);
-    return `${what} failed with an internal error. The server's log has it under run ${this.runId}.`;
+    return `${what}${MASKED}The server's log has it under run ${this.runId}.`;
   }
+}
+
+/** Whether a failure hides its cause. The words are all that a child or a tool's call passes on. */
+export function isMasked({ message }: RunFailure): boolean {
+  return message.includes(MASKED);
 }
 
 function describe(error: unknown): StepFailure['thrown'] {

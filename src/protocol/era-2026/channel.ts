@@ -1,0 +1,43 @@
+import {
+  CLIENT_CAPABILITIES_META_KEY,
+  type ClientCapabilities,
+  ProtocolError,
+  ProtocolErrorCode,
+  type ServerContext,
+} from '@modelcontextprotocol/server';
+import type { ClientChannel } from '../../calls/client-channel.js';
+
+/** The way back to the client of one request. */
+export function channelOf(context: ServerContext, takesTasks: boolean): ClientChannel {
+  const { mcpReq } = context;
+  const progressToken = mcpReq._meta?.progressToken;
+  return {
+    wantsProgress: progressToken !== undefined,
+    progress(progress, total, message) {
+      if (progressToken === undefined) return;
+      const params = { progressToken, progress, total, message };
+      mcpReq.notify({ method: 'notifications/progress', params }).catch(() => undefined);
+    },
+    log: (level, data) => void mcpReq.log(level, data).catch(() => undefined),
+    canAsk: (method) => canAsk(context, method),
+    round: { state: stateOf(context), answers: mcpReq.inputResponses },
+    takesTasks,
+  };
+}
+
+/** Whether a request declares that its client takes requests of this method. */
+export function canAsk({ mcpReq }: ServerContext, method: string): boolean {
+  const declared = Reflect.get(mcpReq.envelope ?? {}, CLIENT_CAPABILITIES_META_KEY) as unknown;
+  const { elicitation, sampling, roots } = (declared ?? {}) as ClientCapabilities;
+  if (method === 'sampling/createMessage') return sampling !== undefined;
+  if (method === 'roots/list') return roots !== undefined;
+  if (method !== 'elicitation/create' || !elicitation) return false;
+  // A client that names no mode takes forms.
+  return elicitation.form !== undefined || elicitation.url === undefined;
+}
+
+function stateOf({ mcpReq }: ServerContext): string | undefined {
+  const state: unknown = mcpReq.requestState();
+  if (state === undefined || typeof state === 'string') return state;
+  throw new ProtocolError(ProtocolErrorCode.InvalidParams, 'requestState must be a string.');
+}

@@ -1,0 +1,48 @@
+import {
+  type ClientCapabilities,
+  MissingRequiredClientCapabilityError,
+  ProtocolError,
+  ProtocolErrorCode,
+} from '@modelcontextprotocol/server';
+import { TASKS_EXTENSION_ID } from '@modelcontextprotocol/server/ext/tasks';
+import { logError } from '../../calls/failure.js';
+import { Refusal } from '../../calls/refusal.js';
+import type { Fault } from '../methods/peer.js';
+
+const CODES = {
+  invalid_params: ProtocolErrorCode.InvalidParams,
+  method_not_found: ProtocolErrorCode.MethodNotFound,
+  internal: ProtocolErrorCode.InternalError,
+};
+
+const CAPABILITIES: Record<string, ClientCapabilities> = {
+  'elicitation/create': { elicitation: { form: {} } },
+  'sampling/createMessage': { sampling: {} },
+  'roots/list': { roots: {} },
+  tasks: { extensions: { [TASKS_EXTENSION_ID]: {} } },
+};
+
+/** A fault as this era's JSON-RPC error. */
+export function errorFor(fault: Fault): Error {
+  const { message } = fault;
+  if (fault.kind === 'resource_not_found')
+    return new ProtocolError(ProtocolErrorCode.InvalidParams, message, { uri: fault.uri });
+  if (fault.kind !== 'missing_capability') return new ProtocolError(CODES[fault.kind], message);
+  const requiredCapabilities = CAPABILITIES[fault.method] ?? {};
+  return new MissingRequiredClientCapabilityError({ requiredCapabilities }, message);
+}
+
+/** Rethrows an error as the client may see it. The SDK would pass on any message. */
+export function rethrowMasked(error: unknown): never {
+  if (error instanceof ProtocolError) throw error;
+  if (error instanceof Refusal) throw new ProtocolError(codeOf(error), error.message);
+  logError('An MCP request failed', error);
+  throw new ProtocolError(ProtocolErrorCode.InternalError, 'Internal error');
+}
+
+function codeOf({ outcome }: Refusal): ProtocolErrorCode {
+  if (outcome === 'invalid') return ProtocolErrorCode.InvalidParams;
+  return outcome === 'error' || outcome === 'timeout'
+    ? ProtocolErrorCode.InternalError
+    : ProtocolErrorCode.InvalidRequest;
+}

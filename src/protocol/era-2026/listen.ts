@@ -1,0 +1,31 @@
+import type { Caller } from '../../auth/caller.js';
+import { isRecord } from '../../options/rules.js';
+import type { Methods } from '../methods/methods.js';
+
+/** Each costs a check of the caller's rights. */
+const MAX_RESOURCES = 100;
+
+/** Whether a message opens a subscription. */
+export function isListen(message: unknown): message is Record<string, unknown> {
+  return isRecord(message) && message.method === 'subscriptions/listen';
+}
+
+/**
+ * A subscription with only those resources that its caller may watch, which its acknowledgement
+ * then names. A malformed one is left as it is, for the SDK to refuse.
+ */
+export async function narrowListen<T extends Record<string, unknown>>(
+  methods: Methods,
+  caller: Caller,
+  message: T,
+): Promise<T> {
+  const { params } = message;
+  if (!isRecord(params) || !isRecord(params.notifications)) return message;
+  const asked = params.notifications.resourceSubscriptions;
+  if (!Array.isArray(asked) || !asked.every((uri) => typeof uri === 'string')) return message;
+  const resourceSubscriptions: string[] = [];
+  for (const uri of [...new Set(asked)].slice(0, MAX_RESOURCES))
+    if (await methods.mayWatch(caller, uri)) resourceSubscriptions.push(uri);
+  const notifications = { ...params.notifications, resourceSubscriptions };
+  return { ...message, params: { ...params, notifications } };
+}

@@ -1,0 +1,54 @@
+import {
+  type JSONRPCRequest,
+  McpServer,
+  type Result,
+  type ServerContext,
+} from '@modelcontextprotocol/server';
+import { declaresTasksExtension } from '@modelcontextprotocol/server/ext/tasks';
+import type { Caller } from '../../auth/caller.js';
+import type { Services } from '../adapter.js';
+import { channelOf } from './channel.js';
+import { errorFor, rethrowMasked } from './errors.js';
+import { tasksExtension, withholdForms } from './tasks.js';
+
+// What these give depends on who asks, and on rights that can change at any time.
+const CACHEABLE = /\/list$|^resources\/read$/;
+const PRIVATE = { cacheScope: 'private', ttlMs: 0 };
+
+/** An SDK server for one caller. It holds no tools of its own, so it is cheap to make. */
+export function createServer(services: Services, callerOf: () => Caller): McpServer {
+  const { settings, methods, tasks } = services;
+  const { name, version, instructions } = settings;
+  const hasTasks = tasks.areOffered;
+  const extensions = hasTasks ? [tasksExtension(tasks, callerOf)] : [];
+  const mcp = new McpServer({ name, version }, { instructions, extensions });
+  const { server } = mcp;
+  // Given to the constructor, these would bring in the SDK's own handlers.
+  server.registerCapabilities(methods.capabilities(true));
+  if (hasTasks) withholdForms(server);
+  // The SDK's own schema would refuse or rewrite odd arguments before they are repaired and audited.
+  server.fallbackRequestHandler = (request, context) =>
+    answer(services, callerOf, request, context, hasTasks).catch(rethrowMasked);
+  return mcp;
+}
+
+async function answer(
+  { methods, tasks }: Services,
+  callerOf: () => Caller,
+  { method, params }: JSONRPCRequest,
+  context: ServerContext,
+  hasTasks: boolean,
+): Promise<Result> {
+  const caller = callerOf();
+  const channel = channelOf(context, hasTasks && declaresTasksExtension(context));
+  const { signal } = context.mcpReq;
+  const outcome = await methods.handle(method, params, { caller, channel, signal });
+  if ('fault' in outcome) throw errorFor(outcome.fault);
+  if ('inputRequired' in outcome) {
+    const { requests, state } = outcome.inputRequired;
+    return { resultType: 'input_required', inputRequests: requests, requestState: state };
+  }
+  if (outcome.runId && channel.takesTasks)
+    return { resultType: 'task', ...(await tasks.handleFor(caller, outcome.runId)) };
+  return CACHEABLE.test(method) ? { ...outcome.result, ...PRIVATE } : outcome.result;
+}
