@@ -65,6 +65,7 @@ async function compileLibrary(folder) {
   ]);
   for (const result of results) if (result.status === 'rejected') throw result.reason;
   fs.writeFileSync(join(folder, 'cjs', 'package.json'), '{ "type": "commonjs" }\n');
+  fs.chmodSync(join(folder, 'esm/src/cli/main.js'), 0o755);
 }
 
 async function tsc(project, outDir) {

@@ -1,47 +1,58 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { WebStandardStreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js';
-import { isJSONRPCRequest, SUPPORTED_PROTOCOL_VERSIONS } from '@modelcontextprotocol/sdk/types.js';
+import {
+  isInitializeRequest,
+  isJSONRPCRequest,
+  SUPPORTED_PROTOCOL_VERSIONS,
+} from '@modelcontextprotocol/sdk/types.js';
 import { isRecord } from '../../options/rules.js';
 import type { Adapter, Exchange, Services } from '../adapter.js';
 import { type Answer, errorAnswer } from '../http/answer.js';
+import { relay, toWebRequest } from '../http/web.js';
 import { DirectTransport } from './direct-transport.js';
-import { createServer } from './server.js';
+import { Server2025 } from './server.js';
+import { Sessions } from './sessions.js';
 
-const PROTOCOL_HEADERS = ['accept', 'content-type', 'mcp-protocol-version'];
-
-/** Stateless Streamable HTTP for the revisions from 2025-03-26 to 2025-11-25. */
+/** Streamable HTTP for the revisions from 2025-03-26 to 2025-11-25, stateless unless asked. */
 export class Adapter2025 implements Adapter {
-  constructor(private readonly services: Services) {}
+  private readonly sessions?: Sessions;
 
-  async serve(exchange: Exchange): Promise<Answer> {
-    const { caller, body, responder } = exchange;
-    if (!hasUsualHeaders(caller.request.headers) || !isJSONRPCRequest(body))
-      return this.serveStock(exchange);
-    const transport = new DirectTransport(responder);
-    await createServer(this.services, caller).connect(transport);
-    return transport.exchange(body);
+  constructor(private readonly services: Services) {
+    const { sessions } = services.settings;
+    if (sessions) this.sessions = new Sessions(services, sessions);
   }
 
-  /** Batches, notifications and anything malformed get the answer of the SDK's own transport. */
-  async serveStock({ caller, body }: Exchange): Promise<Answer> {
+  async serve(exchange: Exchange): Promise<Answer> {
+    const { sessions } = this;
+    const { caller, body } = exchange;
+    const { method, headers } = caller.request;
     const fault = Array.isArray(body) && batchFault(body);
     if (fault) return errorAnswer(400, `Invalid Request: ${fault}`, { code: -32600 });
-    const transport = new WebStandardStreamableHTTPServerTransport({ enableJsonResponse: true });
-    await createServer(this.services, caller).connect(transport);
-    const headers = Object.entries(caller.request.headers).filter(([name]) =>
-      PROTOCOL_HEADERS.includes(name),
-    );
-    const request = new Request('http://localhost/', {
-      method: 'POST',
-      headers: headers as [string, string][],
-    });
-    const response = await transport.handleRequest(request, { parsedBody: body ?? null });
-    const text = await response.text();
-    return {
-      status: response.status,
-      headers: Object.fromEntries(response.headers),
-      body: text || undefined,
-    };
+    // Before the id is looked at, as a client may still send that of a session which has ended.
+    if (sessions && isJSONRPCRequest(body) && isInitializeRequest(body))
+      return sessions.open(exchange);
+    const id = headers['mcp-session-id'];
+    if (sessions && id !== undefined) return sessions.serve(String(id), exchange);
+    if (method !== 'POST') return errorAnswer(400, `${method} needs an Mcp-Session-Id header.`);
+    return this.serveStateless(exchange);
+  }
+
+  async close(): Promise<void> {
+    await this.sessions?.close();
+  }
+
+  private async serveStateless({ caller, body, responder }: Exchange): Promise<Answer> {
+    const server = new Server2025(this.services, { callerOf: () => caller });
+    if (hasUsualHeaders(caller.request.headers) && isJSONRPCRequest(body)) {
+      const direct = new DirectTransport(responder);
+      await server.connect(direct);
+      return direct.exchange(body);
+    }
+    // Batches, notifications and anything malformed get the answer of the SDK's own transport.
+    const stock = new WebStandardStreamableHTTPServerTransport({ enableJsonResponse: true });
+    await server.connect(stock);
+    const request = toWebRequest(caller.request);
+    return relay(await stock.handleRequest(request, { parsedBody: body ?? null }), responder);
   }
 }
 

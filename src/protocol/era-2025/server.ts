@@ -1,75 +1,83 @@
 import { Server } from '@modelcontextprotocol/sdk/server/index.js';
-import type { RequestHandlerExtra } from '@modelcontextprotocol/sdk/shared/protocol.js';
-import {
-  ErrorCode,
-  type JSONRPCRequest,
-  type ServerNotification,
-  type ServerRequest,
-} from '@modelcontextprotocol/sdk/types.js';
+import { ErrorCode, type JSONRPCRequest, type Result } from '@modelcontextprotocol/sdk/types.js';
 import { AjvJsonSchemaValidator } from '@modelcontextprotocol/sdk/validation/ajv';
 import type { Caller } from '../../auth/caller.js';
-import type { ClientChannel } from '../../calls/call.js';
+import { LOG_LEVELS, type LogLevel } from '../../catalog/tool-context.js';
 import type { Services } from '../adapter.js';
-import { listedTool } from '../tool-listing.js';
-
-type Extra = RequestHandlerExtra<ServerRequest, ServerNotification>;
+import { channelOf, type ClientState, type Extra } from './channel.js';
+import { protocolError, resultOf } from './results.js';
+import { Subscriptions } from './subscriptions.js';
 
 // Left to itself, the SDK builds a validator for each server, at the cost of a whole call.
 const jsonSchemaValidator = new AjvJsonSchemaValidator();
 
-/** An SDK server for one caller. It holds no tools of its own, so it is cheap to make. */
-export function createServer(services: Services, caller: Caller): Server {
-  const { name, version, instructions } = services.settings;
-  const server = new Server(
-    { name, version },
-    { capabilities: { tools: {} }, instructions, jsonSchemaValidator },
-  );
-  // The SDK's own schema would refuse or rewrite odd arguments before they are repaired and audited.
-  server.fallbackRequestHandler = async (request, extra) => {
-    if (request.method === 'tools/list') return listTools(services, caller, request);
-    if (request.method === 'tools/call') return callTool(services, caller, request, extra);
-    throw protocolError(ErrorCode.MethodNotFound, 'Method not found');
-  };
-  return server;
+/** How a server meets its client. */
+export interface ServerOptions {
+  callerOf(extra: Extra): Caller;
+  /** Whether it outlives one HTTP request, and so can ask the client and send it notices. */
+  isLasting?: boolean;
+  /** Called when the work for a cancelled request has ended. Such a request gets no reply. */
+  onCancelled?(extra: Extra): void;
 }
 
-async function listTools({ listing }: Services, caller: Caller, { params }: JSONRPCRequest) {
-  if (params?.cursor !== undefined) throw protocolError(ErrorCode.InvalidParams, 'Invalid cursor.');
-  return { tools: (await listing.toolsFor(caller)).map(({ info }) => listedTool(info)) };
-}
+/** The SDK's server over the shared methods. It holds no tools of its own, so it is cheap to make. */
+export class Server2025 extends Server implements ClientState {
+  logLevel: LogLevel = 'info';
+  private readonly subscriptions?: Subscriptions;
+  private readonly working = new Set<Promise<unknown>>();
 
-async function callTool(
-  { pipeline }: Services,
-  caller: Caller,
-  { params }: JSONRPCRequest,
-  extra: Extra,
-) {
-  const name = typeof params?.name === 'string' ? params.name : '';
-  const ending = await pipeline.call({
-    from: 'client',
-    caller,
-    name,
-    arguments: params?.arguments,
-    channel: channelOf(extra),
-  });
-  if (ending.outcome === 'unknown_tool')
-    throw protocolError(ErrorCode.InvalidParams, ending.error!);
-  return ending.reply;
-}
+  constructor(
+    private readonly services: Services,
+    private readonly options: ServerOptions,
+  ) {
+    const { name, version, instructions } = services.settings;
+    const capabilities = services.methods.capabilities(options.isLasting ?? false);
+    super({ name, version }, { capabilities, instructions, jsonSchemaValidator });
+    if (options.isLasting) this.subscriptions = new Subscriptions(services, this);
+    this.onclose = () => this.subscriptions?.close();
+    this.removeRequestHandler('logging/setLevel');
+    // The SDK's own schemas would refuse or rewrite odd arguments before they are repaired and audited.
+    this.fallbackRequestHandler = (request, extra) => this.track(request, extra);
+  }
 
-function channelOf({ _meta, sendNotification }: Extra): ClientChannel {
-  const progressToken = _meta?.progressToken;
-  return {
-    wantsProgress: progressToken !== undefined,
-    progress(progress, total, message) {
-      if (progressToken === undefined) return;
-      const params = { progressToken, progress, total, message };
-      sendNotification({ method: 'notifications/progress', params }).catch(() => undefined);
-    },
-  };
-}
+  /** Cancels the calls under way, and waits until they are audited. */
+  override async close(): Promise<void> {
+    await super.close();
+    await Promise.allSettled(this.working);
+  }
 
-// Not McpError, whose message has a prefix that the client adds a second time.
-function protocolError(code: ErrorCode, message: string): Error {
-  return Object.assign(new Error(message), { code });
+  private async track(request: JSONRPCRequest, extra: Extra): Promise<Result> {
+    const work = this.answer(request, extra);
+    this.working.add(work);
+    try {
+      return await work;
+    } finally {
+      this.working.delete(work);
+      if (extra.signal.aborted) this.options.onCancelled?.(extra);
+    }
+  }
+
+  private async answer({ method, params }: JSONRPCRequest, extra: Extra): Promise<Result> {
+    const { subscriptions } = this;
+    const caller = this.options.callerOf(extra);
+    subscriptions?.actFor(caller);
+    if (method === 'logging/setLevel') return this.setLevel(params?.level);
+    if (method === 'resources/subscribe' && subscriptions)
+      return subscriptions.add(caller, params?.uri);
+    if (method === 'resources/unsubscribe' && subscriptions)
+      return subscriptions.remove(params?.uri);
+    const peer = { caller, channel: channelOf(this, extra), signal: extra.signal };
+    return resultOf(method, await this.services.methods.handle(method, params, peer));
+  }
+
+  private setLevel(given: unknown): Result {
+    const level = LOG_LEVELS.find((each) => each === given);
+    if (!level)
+      throw protocolError(
+        ErrorCode.InvalidParams,
+        `level must be one of ${LOG_LEVELS.join(', ')}.`,
+      );
+    this.logLevel = level;
+    return {};
+  }
 }

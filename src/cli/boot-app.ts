@@ -1,0 +1,63 @@
+import { statSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { pathToFileURL } from 'node:url';
+import type { INestApplicationContext, Type } from '@nestjs/common';
+
+type Exports = Record<string, unknown>;
+
+/**
+ * Boots the module that a compiled file exports, with no HTTP server. Nest is the app's own copy,
+ * and the app imports its own copy of this package, so only tokens may be shared with either.
+ */
+export async function bootApp(file: string, name?: string): Promise<INestApplicationContext> {
+  if (/\.[cm]?ts$/.test(file))
+    throw new Error(`${file} is TypeScript. Build the app, and name the compiled module.`);
+  if (!statSync(file, { throwIfNoEntry: false })?.isFile())
+    throw new Error(
+      `There is no file ${file}. Name the compiled module, such as dist/app.module.js.`,
+    );
+  const { NestFactory } = await explained(`@nestjs/core did not load for ${file}.`, () =>
+    load<typeof import('@nestjs/core')>(createRequire(file).resolve('@nestjs/core')),
+  );
+  const exports = await explained(`${file} did not load.`, () => load<Exports>(file));
+  const module = rootModule(file, exports, name);
+  return explained('The app did not boot.', () =>
+    NestFactory.createApplicationContext(module, { abortOnError: false }),
+  );
+}
+
+function load<T>(file: string): Promise<T> {
+  return import(pathToFileURL(file).href) as Promise<T>;
+}
+
+async function explained<T>(message: string, work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (cause) {
+    throw new Error(message, { cause });
+  }
+}
+
+function rootModule(file: string, loaded: Exports, name?: string): Type {
+  // The default export of a CommonJS file is its module.exports.
+  const exports = {
+    ...loaded,
+    ...(typeof loaded.default === 'object' && loaded.default),
+  } as Exports;
+  const modules = Object.keys(exports).filter((key) => isModule(exports[key]));
+  const only = new Set(modules.map((key) => exports[key])).size === 1 ? modules[0] : undefined;
+  const chosen = name ?? ['AppModule', 'default'].find((key) => modules.includes(key)) ?? only;
+  if (chosen !== undefined && modules.includes(chosen)) return exports[chosen] as Type;
+  if (modules.length === 0)
+    throw new Error(`${file} exports no Nest module. Name the root module's file, not main.js.`);
+  throw new Error(`Name the root module with --export. ${file} has ${modules.join(', ')}.`);
+}
+
+function isModule(value: unknown): boolean {
+  if (typeof value === 'object')
+    return value !== null && 'module' in value && isModule(value.module);
+  return (
+    typeof value === 'function' &&
+    ['imports', 'providers', 'controllers'].some((key) => Reflect.hasMetadata(key, value))
+  );
+}

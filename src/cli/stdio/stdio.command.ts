@@ -1,0 +1,46 @@
+import { resolve } from 'node:path';
+import type { INestApplicationContext } from '@nestjs/common';
+import type { StdioServer } from '../../protocol/stdio/stdio-server.js';
+import { bootApp } from '../boot-app.js';
+import { type Command, parse, UsageError } from '../command.js';
+import { runShielded, shieldedStreams } from './shield.js';
+
+const STDIO_SERVER = Symbol.for('nest-durable-mcp:stdio');
+
+/** `nest-durable-mcp stdio`. */
+export const stdio: Command = {
+  usage: '<compiled app module> [--export <name>] [--cwd <folder>]',
+  summary: 'Serves the app to one MCP client on stdin and stdout, with no HTTP listener.',
+
+  async run(args) {
+    const { values, positionals } = parse({
+      args,
+      options: { export: { type: 'string' }, cwd: { type: 'string' } },
+      allowPositionals: true,
+    });
+    if (positionals.length !== 1)
+      throw new UsageError('stdio takes one compiled module, such as dist/app.module.js.');
+    const streams = shieldedStreams();
+    if (!streams) return runShielded();
+
+    if (values.cwd !== undefined) process.chdir(values.cwd);
+    const app = await bootApp(resolve(positionals[0]!), values.export);
+    const stop = new AbortController();
+    for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => stop.abort());
+    void streams.broken.then(() => stop.abort());
+    try {
+      await serverOf(app).serve(streams.input, streams.output, stop.signal);
+    } finally {
+      await app.close();
+    }
+    return 0;
+  },
+};
+
+function serverOf(app: INestApplicationContext): StdioServer {
+  try {
+    return app.get<StdioServer>(STDIO_SERVER, { strict: false });
+  } catch {
+    throw new Error('The app does not import McpModule.');
+  }
+}

@@ -1,0 +1,139 @@
+import { EventEmitter, once } from 'node:events';
+import type { Readable, Writable } from 'node:stream';
+import type { Caller } from '../../auth/caller.js';
+import { isRecord } from '../../options/rules.js';
+import type { Services } from '../adapter.js';
+import { linesOf } from './lines.js';
+import { type Message, Port, type ServeEra } from './port.js';
+
+/** How long the requests under way have to finish once the input has ended. */
+const GRACE = 5000;
+
+const ERAS = {
+  2025: async (): Promise<ServeEra> => (await import('../era-2025/stdio.js')).serve,
+  2026: async (): Promise<ServeEra> => (await import('../era-2026/stdio.js')).serve,
+};
+
+type Era = keyof typeof ERAS;
+
+/** One client on a pair of streams, in the era of its first request. */
+export class Connection {
+  private readonly served = new Map<Era, { port: Port; server: Awaited<ReturnType<ServeEra>> }>();
+  private readonly unanswered = new Set<unknown>();
+  private readonly events = new EventEmitter();
+  private era?: Era;
+
+  constructor(
+    private readonly services: Services,
+    private readonly callerOf: () => Caller,
+    private readonly output: Writable,
+  ) {}
+
+  /** Serves until the input ends, or `stop` is aborted. */
+  async run(input: Readable, stop: AbortSignal): Promise<void> {
+    // The same allowance for escapes as over HTTP.
+    const limit = this.services.settings.limits.argumentBytes * 3 + 65_536;
+    if (stop.aborted) return;
+    stop.addEventListener('abort', () => input.destroy());
+    try {
+      for await (const line of linesOf(input, limit)) await this.read(line);
+      await this.drain(stop);
+    } catch (error) {
+      if (!stop.aborted) throw error;
+    } finally {
+      for (const { server } of this.served.values()) await server.close();
+    }
+  }
+
+  private async read(line: Buffer | undefined): Promise<void> {
+    if (!line) {
+      const { argumentBytes } = this.services.settings.limits;
+      return this.refuse(
+        -32600,
+        `The request is too large: arguments may have ${argumentBytes} bytes.`,
+      );
+    }
+    let value: unknown;
+    try {
+      const text = new TextDecoder('utf-8', { fatal: true }).decode(line);
+      if (text.trim() === '') return;
+      value = JSON.parse(text);
+    } catch {
+      return this.refuse(-32700, 'Parse error: the line is not valid JSON in UTF-8.');
+    }
+    if (isMessage(value)) return this.deliver(value);
+    const id = isRecord(value) && 'method' in value && isId(value.id) ? value.id : null;
+    return this.refuse(-32600, 'Invalid Request: a line holds one JSON-RPC 2.0 message.', id);
+  }
+
+  private async deliver(message: Message): Promise<void> {
+    const { id, method, params } = message;
+    const era = this.era ?? eraOf(message);
+    if (method !== undefined && id !== undefined) {
+      // A client may probe for 2026, and then fall back.
+      if (method !== 'server/discover') this.era = era;
+      if (method !== 'subscriptions/listen') this.unanswered.add(id);
+    }
+    if (method === 'notifications/cancelled' && isRecord(params)) this.settle(params.requestId);
+    (await this.portOf(era)).onmessage?.(message);
+  }
+
+  private async portOf(era: Era): Promise<Port> {
+    if (!this.served.has(era)) {
+      const port = new Port((message) => this.send(message));
+      const serve = await ERAS[era]();
+      this.served.set(era, { port, server: await serve(this.services, this.callerOf, port) });
+    }
+    return this.served.get(era)!.port;
+  }
+
+  private async send(message: object): Promise<void> {
+    await this.write(message);
+    if ('id' in message && !('method' in message)) this.settle(message.id);
+  }
+
+  private refuse(code: number, message: string, id: unknown = null): Promise<void> {
+    return this.write({ jsonrpc: '2.0', id, error: { code, message } });
+  }
+
+  private write(message: object): Promise<void> {
+    const line = `${JSON.stringify(message)}\n`;
+    return new Promise((resolve) => this.output.write(line, () => resolve()));
+  }
+
+  private settle(id: unknown): void {
+    this.unanswered.delete(id);
+    if (this.unanswered.size === 0) this.events.emit('done');
+  }
+
+  private async drain(stop: AbortSignal): Promise<void> {
+    if (this.unanswered.size === 0) return;
+    const timer = setTimeout(() => this.events.emit('done'), GRACE);
+    await once(this.events, 'done', { signal: stop }).finally(() => clearTimeout(timer));
+  }
+}
+
+function eraOf({ method, params }: Message): Era {
+  const meta = isRecord(params) ? params._meta : undefined;
+  const claims2026 = isRecord(meta) && 'io.modelcontextprotocol/protocolVersion' in meta;
+  return claims2026 || method === 'server/discover' ? 2026 : 2025;
+}
+
+function isId(id: unknown): boolean {
+  return typeof id === 'string' || Number.isSafeInteger(id);
+}
+
+// The SDKs drop what is malformed, and its sender would wait for ever.
+function isMessage(value: unknown): value is Message {
+  if (!isRecord(value) || value.jsonrpc !== '2.0') return false;
+  if (!('method' in value)) return 'result' in value || 'error' in value;
+  const { jsonrpc: _jsonrpc, id, method, params = {}, ...others } = value;
+  return (
+    typeof method === 'string' &&
+    (id === undefined || isId(id)) &&
+    Object.keys(others).length === 0 &&
+    isRecord(params) &&
+    (params._meta === undefined ||
+      (isRecord(params._meta) && isId(params._meta.progressToken ?? 0)))
+  );
+}
