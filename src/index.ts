@@ -17,16 +17,21 @@ export {
   type AuditRecord,
   AuditService,
 } from './audit/index.js';
+export type { PromptMessage } from './calls/content-results.js';
 export { ToolResult } from './calls/tool-result.js';
 export { Arg, type ArgOptions } from './catalog/decorators/arg.decorator.js';
 export { McpContext } from './catalog/decorators/mcp-context.decorator.js';
+export { Prompt } from './catalog/decorators/prompt.decorator.js';
+export { Resource } from './catalog/decorators/resource.decorator.js';
 export { Tool } from './catalog/decorators/tool.decorator.js';
 export { Workflow } from './catalog/decorators/workflow.decorator.js';
-export type { ToolContext } from './catalog/tool-context.js';
+export type { ClientRequest, Elicited, LogLevel, ToolContext } from './catalog/tool-context.js';
 export type { ToolDefinition, ToolOptions, WorkflowOptions } from './catalog/tool-options.js';
+export type { PromptOptions, ResourceOptions } from './catalog/content-options.js';
+export { ResourcesService } from './catalog/resources.service.js';
 export { ToolRegistry } from './catalog/tool.registry.js';
 export { McpModule, type McpModuleAsyncOptions } from './mcp.module.js';
-export type { ApiKey, AuthOptions, HttpRequest } from './options/auth-options.js';
+export type { ApiKey, AuthOptions, HttpRequest, OAuthOptions } from './options/auth-options.js';
 export { McpConfigurationError } from './options/configuration-error.js';
 export type { Guardrail, GuardrailCall } from './options/control-options.js';
 export type { McpModuleOptions } from './options/module-options.js';

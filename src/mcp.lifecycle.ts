@@ -13,9 +13,11 @@ import { Contexts } from './calls/call-context.js';
 import { Enhancers } from './calls/host/enhancers.js';
 import type { CatalogTool } from './catalog/catalog-tool.js';
 import { Catalog } from './catalog/catalog.js';
+import { Contents } from './catalog/contents.js';
 import { ToolExplorer } from './catalog/tool.explorer.js';
 import { McpConfigurationError } from './options/configuration-error.js';
 import { SETTINGS, type Settings } from './options/settings.js';
+import { Adapters } from './protocol/adapters.js';
 import { Endpoint } from './protocol/http/endpoint.js';
 import { Database } from './storage/index.js';
 import { Definitions } from './workflows/definitions.js';
@@ -37,6 +39,8 @@ export class McpLifecycle
     private readonly contexts: Contexts,
     private readonly definitions: Definitions,
     private readonly endpoint: Endpoint,
+    private readonly adapters: Adapters,
+    private readonly contents: Contents,
     private readonly database: Database,
     private readonly engine: Engine,
     private readonly retention: Retention,
@@ -63,6 +67,7 @@ export class McpLifecycle
   async onModuleDestroy(): Promise<void> {
     const grace = this.settings.workflows.shutdownTimeout;
     await Promise.all([this.engine.stop({ grace }), this.retention.stop()]);
+    await this.adapters.close();
   }
 
   beforeApplicationShutdown(): Promise<void> {
@@ -77,7 +82,9 @@ export class McpLifecycle
       );
     const own = await faultOf('McpModule', this.enhancers.ofModule());
     if (own.length > 0) return own;
-    const faults = this.catalog.all().map((tool) => faultOf(tool.origin, this.resolve(tool)));
+    const faults = [...this.catalog.all(), ...this.contents.all()].map((tool) =>
+      faultOf(tool.origin, this.resolve(tool)),
+    );
     return (await Promise.all(faults)).flat();
   }
 
@@ -103,6 +110,7 @@ export class McpLifecycle
       return this.logger.warn(`auth.anonymous is set: anyone who can reach ${path} may use it.`);
     const sources = [
       auth.principal,
+      auth.oauth,
       ...(auth.apiKeys ?? []),
       ...(auth.guards ?? []),
       ...this.enhancers.globalGuards(),

@@ -18,6 +18,9 @@ import { RateLimits } from './calls/rate-limits.js';
 import { Results } from './calls/results.js';
 import { RUN_LAUNCHER } from './calls/run-launcher.js';
 import { Catalog } from './catalog/catalog.js';
+import { Changes } from './catalog/changes.js';
+import { Contents } from './catalog/contents.js';
+import { ResourcesService } from './catalog/resources.service.js';
 import { RouteLocator } from './catalog/route-locator.js';
 import { ToolExplorer } from './catalog/tool.explorer.js';
 import { ToolRegistry } from './catalog/tool.registry.js';
@@ -26,8 +29,11 @@ import { McpConfigurationError } from './options/configuration-error.js';
 import { SETTINGS, type Settings } from './options/settings.js';
 import { Adapters } from './protocol/adapters.js';
 import { Admission } from './protocol/http/admission.js';
+import { Challenges } from './protocol/http/challenges.js';
 import { Endpoint } from './protocol/http/endpoint.js';
 import { PeopleGate } from './protocol/http/people-gate.js';
+import { Methods } from './protocol/methods/methods.js';
+import { StdioServer } from './protocol/stdio/stdio-server.js';
 import { Database } from './storage/index.js';
 import { ApprovalAsker } from './workflows/approvals/approval-asker.js';
 import { ApprovalFeed } from './workflows/approvals/approval-feed.js';
@@ -42,10 +48,18 @@ import { RunPresenter } from './workflows/run-presenter.js';
 import { RunTools } from './workflows/run.tools.js';
 import { Runs } from './workflows/runs.js';
 import { StepCalls } from './workflows/step-calls.js';
+import { RunTasks } from './workflows/tasks/run-tasks.js';
 import { WorkflowsService } from './workflows/workflows.service.js';
 
 /** What the app may inject, and then what only the optional modules know the tokens of. */
-export const EXPORTS = [ToolRegistry, AuditService, WorkflowsService, ApprovalsService, Catalog];
+export const EXPORTS = [
+  ToolRegistry,
+  ResourcesService,
+  AuditService,
+  WorkflowsService,
+  ApprovalsService,
+  Catalog,
+];
 
 /** The module's parts, from the lowest layer up. */
 export const PROVIDERS: Provider[] = [
@@ -61,6 +75,9 @@ export const PROVIDERS: Provider[] = [
   },
   Authenticator,
   Restorer,
+  Changes,
+  Contents,
+  ResourcesService,
   Catalog,
   RouteLocator,
   ToolExplorer,
@@ -90,7 +107,12 @@ export const PROVIDERS: Provider[] = [
   WorkflowsService,
   Definitions,
   RunTools,
-  { provide: RUN_LAUNCHER, useClass: Launcher },
+  RunTasks,
+  Launcher,
+  { provide: RUN_LAUNCHER, useExisting: Launcher },
+  Methods,
+  Challenges,
+  { provide: Symbol.for('nest-durable-mcp:stdio'), useClass: StdioServer },
   Adapters,
   Admission,
   PeopleGate,

@@ -29,6 +29,7 @@ export interface StartRequest {
   /** A repeat by the same principal, in the same tenant and workflow, gives the first run. */
   idempotencyKey?: string;
   parent?: ParentLink;
+  traceparent?: string;
 }
 
 /** Starts, executes and reads durable runs. Any number of engines may share one store. */
@@ -105,7 +106,7 @@ export class Engine {
     return this.store.inbox(inbox);
   }
 
-  private newRun({ workflow, input, principal, parent }: StartRequest): RunRecord {
+  private newRun({ workflow, input, principal, parent, traceparent }: StartRequest): RunRecord {
     const definition = this.definitions.get(workflow);
     if (!definition) {
       throw new EngineError('unknown_workflow', `There is no workflow named '${workflow}'.`);
@@ -119,6 +120,7 @@ export class Engine {
       input: encode(input, this.options.valueBytes, "The workflow's input"),
       parentId: parent?.runId,
       depth: parent ? parent.depth + 1 : 0,
+      traceparent,
       cancelRequested: false,
       signals: 0,
       takeovers: 0,

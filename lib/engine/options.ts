@@ -17,6 +17,13 @@ export interface Presenter {
   show?(value: unknown): unknown;
 }
 
+/** Wraps the engine's work, as a tracer does. */
+export interface Observer {
+  /** `work` gives the run as it stands when this process is done with it. */
+  pass(run: RunRecord, work: () => Promise<RunRecord>): Promise<void>;
+  attempt<T>(run: RunRecord, step: string, attempt: number, work: () => Promise<T>): Promise<T>;
+}
+
 /** The engine's settings, and what it needs from its host. */
 export interface EngineOptions extends Presenter {
   /** Milliseconds for which a run stays with a worker that has gone silent. */
@@ -33,6 +40,7 @@ export interface EngineOptions extends Presenter {
   maxSteps: number;
   /** Hears of each approval's row once it is committed. The run waits for it. It must not reject. */
   onApproval?(run: RunRecord, step: Checkpoint, previous?: Checkpoint): Promise<void>;
+  observer?: Observer;
   /** Takes masked errors, and the engine's own troubles. */
   log(message: string, error?: unknown): void;
 }

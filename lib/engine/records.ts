@@ -43,6 +43,8 @@ export interface RunRecord {
   parentId?: string;
   /** How many ancestors it has. */
   depth: number;
+  /** The trace of the call that started it. */
+  traceparent?: string;
   cancelRequested: boolean;
   /** Counts what has reached the run from outside: events, answers, children's ends, a cancel. */
   signals: number;

@@ -191,17 +191,26 @@ export class Worker {
     const definition = this.definitions.get(history.run.workflow);
     if (!this.active || !definition) return this.setAside(fence);
     const lease = new Lease(fence, grantedAt, this.store, this.options);
+    let over: ((run: RunRecord) => void) | undefined;
     const execution: Execution = new Execution(history, lease, this.options, {
       ...this.others,
       onCommit: () => this.watchers.notifyStep(fence.runId),
-      onExit: (exit) => this.retire(execution, exit),
+      onExit: (exit) => {
+        over?.(execution.run);
+        this.retire(execution, exit);
+      },
     });
     this.executions.set(fence.runId, execution);
     this.heartbeat.add(lease);
     this.watchers.notify(fence.runId);
     // A scope for each run, since one run's end can be what wakes the claim of the next.
     const scope = this.scope.runInAsyncScope(() => new AsyncResource('WorkflowRun'));
-    void scope.runInAsyncScope(() => execution.begin(definition));
+    const work = () =>
+      new Promise<RunRecord>((resolve) => {
+        over = resolve;
+        void execution.begin(definition);
+      });
+    void scope.runInAsyncScope(() => this.options.observer?.pass(history.run, work) ?? work());
   }
 
   private retire(execution: Execution, exit: Exit): void {

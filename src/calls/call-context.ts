@@ -2,9 +2,13 @@ import { Injectable } from '@nestjs/common';
 import { ModuleRef } from '@nestjs/core';
 import { getDataSourceToken } from '@nestjs/typeorm';
 import type { DataSource } from 'typeorm';
+import { serialize } from '../../lib/values/serialize.js';
 import type { ToolContext } from '../catalog/tool-context.js';
+import { isRecord } from '../options/rules.js';
 import { ReadOnlyConnection } from '../storage/read-only/index.js';
 import type { Call } from './call.js';
+import { elicit } from './elicitation.js';
+import { Refusal } from './refusal.js';
 
 const CALL = Symbol('call');
 
@@ -27,6 +31,11 @@ export class Contexts {
         return call.abortController.signal;
       },
       progress: (progress, total, message) => channel?.progress(progress, total, message),
+      log: (level, data) => channel?.log(level, serialize(data).value ?? null),
+      elicit: (question) => elicit(call.interview!, question),
+      ask: (key, request) =>
+        call.interview!.ask(key, request, { read: asResult, takesUnasked: true }),
+      canAsk: (method) => channel?.canAsk(method) ?? false,
       db: async (work) => {
         const name = call.tool?.options.connection;
         if (name === undefined)
@@ -56,4 +65,9 @@ export class Contexts {
 /** The call behind a context, for this package's own tools. */
 export function callOf(context: ToolContext): Call {
   return Reflect.get(context, CALL) as Call;
+}
+
+function asResult(answer: unknown): unknown {
+  if (isRecord(answer)) return answer;
+  throw new Refusal('invalid', "The client's answer is no object.");
 }

@@ -3,24 +3,25 @@ import { newId } from '../../lib/values/id.js';
 import type { Attempt, AuditOutcome } from '../audit/index.js';
 import { type Caller, provenance } from '../auth/caller.js';
 import type { CatalogTool } from '../catalog/catalog-tool.js';
+import type { ClientChannel } from './client-channel.js';
 import type { Subject } from './guardrails.js';
+import type { Interview } from './interview.js';
 import type { Invocation } from './invocation.js';
 import type { Pins } from './pinned-arguments.js';
 import { Refusal } from './refusal.js';
 import { sensitiveIn } from './sensitive.js';
-
-/** The way back to the client while its call runs. The protocol provides it. */
-export interface ClientChannel {
-  readonly wantsProgress: boolean;
-  progress(progress: number, total?: number, message?: string): void;
-}
 
 /** A request to call a tool. */
 export interface CallRequest {
   /** A run may call tools that are not exposed. The app's own code is trusted, and only validated. */
   from: 'client' | 'run' | 'app';
   caller: Caller;
+  /** The protocol's method. Default `tools/call`. */
+  method?: string;
   name: string;
+  /** The resource or prompt. A tool is found by its name. */
+  entry?: CatalogTool;
+  traceparent?: unknown;
   /** As they were sent. */
   arguments: unknown;
   channel?: ClientChannel;
@@ -40,6 +41,9 @@ export class Call {
   readonly id = newId();
   tool?: CatalogTool;
   invocation?: Invocation;
+  interview?: Interview;
+  /** Its own span, as a W3C `traceparent`. */
+  traceparent?: string;
   /** The arguments as the audit log is to have them. */
   arguments: unknown;
   /** The paths in them that it is to mask, once they are known. */
@@ -109,6 +113,7 @@ export class Call {
       durationMs: outcome === 'started' ? undefined : Math.round(performance.now() - this.began),
       runId: this.runId,
       ...provenance(caller.request),
+      ...(this.traceparent && { traceId: this.traceparent.slice(3, 35) }),
     };
   }
 }

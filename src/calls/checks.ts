@@ -8,6 +8,7 @@ import { argumentNames } from '../catalog/parameters/input-schema.js';
 import { isArgument } from '../catalog/parameters/parameter.js';
 import { SETTINGS, type Settings } from '../options/settings.js';
 import type { Call } from './call.js';
+import { confirm } from './elicitation.js';
 import { Guardrails } from './guardrails.js';
 import type { Arguments } from './host/request-view.js';
 import { Invocations } from './invocations.js';
@@ -50,6 +51,15 @@ export class Checks {
     call.invocation = await this.invocations.create(tool, this.methodArguments(call, tool), caller);
     if (!isTrusted) await this.guard(call);
     await this.validateAndAuthorize(call, tool);
+    if (tool.info.task && from === 'client' && !call.request.channel?.takesTasks) {
+      throw new Refusal(
+        'denied',
+        `${tool.info.name} needs a client that declares the MCP Tasks extension.`,
+        { missing: 'tasks' },
+      );
+    }
+    await call.interview!.resume();
+    if (tool.options.confirm && !isTrusted) await confirm(call, tool, this.settings.redact);
   }
 
   /** For arguments that an interceptor has changed. */
@@ -65,6 +75,16 @@ export class Checks {
     const invocation = await this.invocations.create(tool, args, caller);
     await invocation.guard();
     await this.authorize(caller, tool, await invocation.rebuild());
+  }
+
+  /** Whether a caller would be let through with these arguments. Nothing is called or recorded. */
+  async mayUse(caller: Caller, tool: CatalogTool, given: Arguments): Promise<boolean> {
+    const { value, problems } = repair(tool.info.inputSchema, given);
+    if (problems.length > 0) return false;
+    return this.again(caller, tool, value as Arguments).then(
+      () => true,
+      () => false,
+    );
   }
 
   // Its checks were passed when it was asked for. Without `restore`, a guard has no request to judge.

@@ -10,8 +10,10 @@ export async function inTime(
   attempt: Promise<Ending>,
   timedOut: (refusal: Refusal) => Promise<Ending>,
 ): Promise<Ending> {
-  const ending = await within(call.timeout, attempt);
-  if (ending) return ending;
+  for (let left = call.timeout; left > 0; left = timeAfterAsking(call)) {
+    const ending = await within(left, attempt);
+    if (ending) return ending;
+  }
   const caution = call.started ? ' It may still take effect, so check before you repeat it.' : '';
   const refusal = new Refusal(
     'timeout',
@@ -19,6 +21,12 @@ export async function inTime(
   );
   call.abortController.abort(refusal);
   return (await within(call.timeout, timedOut(refusal))) ?? failure(call, refusal);
+}
+
+// The time that a person takes to answer is not the tool's: its own starts anew with the answer.
+function timeAfterAsking({ interview, timeout }: Call): number {
+  if (!interview) return 0;
+  return interview.open > 0 ? timeout : interview.answeredAt + timeout - performance.now();
 }
 
 function within(timeout: number, work: Promise<Ending>): Promise<Ending | undefined> {

@@ -47,7 +47,10 @@ export class Deduplicator {
   ): Promise<Product> {
     const product = await produce();
     // A call may be made again if an interceptor refused it, or if it failed and is safe to repeat.
-    const isFinal = call.invoked && ('result' in product || !isRepeatable(call.tool!));
+    const isOver =
+      'result' in product ||
+      !(product.inputRequired ?? product.missing ?? isRepeatable(call.tool!));
+    const isFinal = call.invoked && isOver;
     const kept = isFinal
       ? this.keys.finish(claim, JSON.stringify(product))
       : this.keys.free(claim.key, call.id);

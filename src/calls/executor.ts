@@ -5,7 +5,7 @@ import { Contexts } from './call-context.js';
 import type { Call } from './call.js';
 import { Checks } from './checks.js';
 import { Deduplicator } from './deduplicator.js';
-import { failure } from './failure.js';
+import { failure, questionsOf } from './failure.js';
 import { gather } from './host/request-view.js';
 import { Refusal } from './refusal.js';
 import { errorReply, textOf } from './reply.js';
@@ -64,10 +64,17 @@ export class Executor {
       const intercepted = await invocation.intercepted(work, () =>
         this.checks.afterChange(call, tool),
       );
-      return { outcome: 'ok', result: this.results.of(tool, intercepted) };
+      const adopt = () =>
+        tool.info.outputSchema ? undefined : this.runs.adopt(call, intercepted.result);
+      return (
+        (await questionsOf(call)) ??
+        (await adopt()) ?? { outcome: 'ok', result: this.results.of(tool, intercepted) }
+      );
     } catch (error) {
       const ending = await failure(call, error);
-      return call.abortReason ? ending : this.withFallback(call, tool, error, ending);
+      return call.abortReason || ending.inputRequired
+        ? ending
+        : this.withFallback(call, tool, error, ending);
     }
   }
 

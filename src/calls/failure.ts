@@ -21,6 +21,8 @@ const LEADS: Partial<Record<AuditOutcome, string>> = {
 
 /** How a call ends when something is thrown. Only what the app shows a REST client is shown. */
 export async function failure(call: Call, error: unknown): Promise<Ending> {
+  const questions = call.abortReason ? undefined : await questionsOf(call);
+  if (questions) return questions;
   // What a tool throws once it has been aborted is only the echo of that.
   const cause: unknown = call.abortReason ?? error;
   if (cause instanceof Refusal) return { ...ending(cause.outcome, cause.message), ...cause.traits };
@@ -36,6 +38,16 @@ export async function failure(call: Call, error: unknown): Promise<Ending> {
     status: shown.status,
     byGuard,
   };
+}
+
+/** The ending of a call that has questions for its client, whatever its method made of that. */
+export async function questionsOf(call: Call): Promise<Ending | undefined> {
+  try {
+    const inputRequired = await call.interview?.conclude();
+    return inputRequired && { outcome: 'pending', reply: { content: [] }, inputRequired };
+  } catch (error) {
+    return masked(call, error);
+  }
 }
 
 /** Logs an error in full, and tells the caller only where to find it. */

@@ -85,7 +85,9 @@ export class Invocation {
     work: () => Promise<unknown>,
     recheck: () => Promise<unknown>,
   ): Promise<Intercepted> {
-    const interceptors = await resolveAll(this.enhancers.interceptors, this.scope);
+    const interceptors = this.tool.target.substitute
+      ? []
+      : await resolveAll(this.enhancers.interceptors, this.scope);
     const active = interceptors.filter((each) => !isStockSerializer(each));
     const checked = active.length > 0 ? JSON.stringify(this.parts()) : undefined;
     const result = await runInterceptors(active, this.context, async () => {
@@ -117,10 +119,11 @@ export class Invocation {
       else if (parameter.kind === 'request') args[parameter.index] = await this.read(parameter);
       else if (parameter.index >= 0) args[parameter.index] = this.values.get(parameter);
     }
-    const { handler, key } = this.tool.target;
+    const { handler, key, substitute } = this.tool.target;
     const instance = await this.enhancers.instance(this.scope);
     // Read from the instance, where a test's spy or another library's wrapper may stand.
-    const method = instance ? (Reflect.get(instance, key) as typeof handler) : handler;
+    const method =
+      substitute ?? (instance ? (Reflect.get(instance, key) as typeof handler) : handler);
     return settle(method.apply(instance, args));
   }
 

@@ -20,13 +20,16 @@ export class Listing {
     private readonly invocations: Invocations,
   ) {}
 
-  async toolsFor(caller: Caller): Promise<CatalogTool[]> {
+  toolsFor(caller: Caller): Promise<CatalogTool[]> {
+    return this.visible(caller, this.catalog.all());
+  }
+
+  /** Those of some tools, resources or prompts that a caller may see. */
+  async visible<T extends CatalogTool>(caller: Caller, all: readonly T[]): Promise<T[]> {
     const { authorize, auth } = this.settings;
-    const open = this.catalog
-      .all()
-      .filter(({ info }) => info.expose && !missingAccess(caller.principal, info));
+    const open = all.filter(({ info }) => info.expose && !missingAccess(caller.principal, info));
     if (!authorize && !auth.listGuards?.length) return open;
-    const shown: CatalogTool[] = [];
+    const shown: T[] = [];
     for (const tool of open) if (await this.passesPolicy(caller, tool)) shown.push(tool);
     return shown;
   }

@@ -6,18 +6,23 @@ import { type CatalogTool, startsRun } from '../catalog/catalog-tool.js';
 import { Catalog } from '../catalog/catalog.js';
 import { isBuiltIn } from '../catalog/decorators/built-in.decorator.js';
 import { SETTINGS, type Settings } from '../options/settings.js';
+import { AskStates, Database } from '../storage/index.js';
 import { Call, type CallRequest } from './call.js';
 import { Checks } from './checks.js';
 import { inTime } from './deadline.js';
 import { Executor } from './executor.js';
 import { failure, logError, masked } from './failure.js';
+import { Interview } from './interview.js';
 import { Listing } from './listing.js';
 import { Refusal } from './refusal.js';
 import type { Ending } from './run-launcher.js';
+import { isTracing, markFailed, traced, traceparentOf } from './tracing.js';
 
 /** The one way that every call to a tool takes. */
 @Injectable()
 export class Pipeline {
+  private readonly askStates: AskStates;
+
   constructor(
     @Inject(SETTINGS) private readonly settings: Settings,
     private readonly catalog: Catalog,
@@ -25,14 +30,42 @@ export class Pipeline {
     private readonly checks: Checks,
     private readonly executor: Executor,
     private readonly audit: AuditLog,
-  ) {}
+    database: Database,
+  ) {
+    this.askStates = new AskStates(database);
+  }
 
   /** Never throws. The call's audit row is committed by the time it answers. */
-  async call(request: CallRequest): Promise<Ending> {
-    const tool = this.catalog.get(request.name);
+  call(request: CallRequest): Promise<Ending> {
+    const { method = 'tools/call', name, entry, caller } = request;
+    const tool = entry ?? this.catalog.get(name);
     const call = new Call(request, this.timeoutOf(tool, request.approved !== undefined));
     call.tool = tool;
-    if (!tool) call.sensitive = this.catalog.all().flatMap(({ sensitive }) => sensitive);
+    call.interview = new Interview(call, this.askStates);
+    // The app's HTTP instrumentation, where it has any, has continued the header already.
+    const parent =
+      request.traceparent ?? (isTracing() ? undefined : caller.request.headers.traceparent);
+    const attributes = {
+      'mcp.method.name': method,
+      'gen_ai.tool.name': tool?.info.name,
+      'mcp.call.id': call.id,
+    };
+    const spanName = tool && method === 'tools/call' ? `${method} ${name}` : method;
+    return traced(
+      spanName,
+      { parent, attributes, isServer: request.from === 'client' },
+      async (span) => {
+        call.traceparent = traceparentOf(span);
+        const ending = await this.run(call);
+        span.setAttribute('mcp.call.outcome', ending.outcome);
+        if (ending.error !== undefined) markFailed(span, ending.outcome);
+        return ending;
+      },
+    );
+  }
+
+  private async run(call: Call): Promise<Ending> {
+    if (!call.tool) call.sensitive = this.catalog.all().flatMap(({ sensitive }) => sensitive);
     const attempt = this.attempt(call).catch((error: unknown) => failure(call, error));
     const ending = await inTime(call, attempt, (refusal) => this.executor.timedOut(call, refusal));
     return this.recorded(call, ending);
@@ -58,6 +91,9 @@ export class Pipeline {
   private async find(call: Call): Promise<CatalogTool> {
     const { name, caller, from } = call.request;
     if (call.tool && (call.tool.info.expose || from !== 'client')) return call.tool;
+    const { method = 'tools/call' } = call.request;
+    if (method !== 'tools/call')
+      throw new Refusal('unknown_tool', `Unknown ${name.slice(0, 128).replace(':', ': ')}.`);
     if (name === '')
       throw new Refusal('unknown_tool', 'A call needs params.name, the name of a tool.');
     const visible = await this.listing.toolsFor(caller);

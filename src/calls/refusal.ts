@@ -9,7 +9,10 @@ export class Refusal extends Error {
   constructor(
     readonly outcome: AuditOutcome,
     message: string,
-    readonly traits: Pick<Ending, 'status' | 'transient' | 'retryAfter' | 'acted'> = {},
+    readonly traits: Pick<
+      Ending,
+      'status' | 'transient' | 'retryAfter' | 'acted' | 'missing' | 'isFinal' | 'isProtocolFault'
+    > = {},
   ) {
     super(message);
   }

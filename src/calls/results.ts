@@ -12,16 +12,21 @@ import type { CatalogTool } from '../catalog/catalog-tool.js';
 import { isBuiltIn } from '../catalog/decorators/built-in.decorator.js';
 import { serializeOptionsOf } from '../catalog/output-schema.js';
 import { SETTINGS, type Settings } from '../options/settings.js';
+import { promptResult, resourceResult } from './content-results.js';
 import { Guardrails, type Subject } from './guardrails.js';
 import { Enhancers } from './host/enhancers.js';
 import { type Intercepted, isStockSerializer } from './host/run-interceptors.js';
-import { contentReply, dataReply, type Reply, type Shaped } from './reply.js';
+import { contentReply, dataReply, type Shaped } from './reply.js';
+import type { Ending } from './run-launcher.js';
 import { type Content, isToolResult } from './tool-result.js';
 
 const STREAM_NOTICE = 'The result is a file stream, which a tool can only return as a ToolResult.';
 
 /** A tool's result as JSON, before any guardrail has seen it. */
-export type Result = Shaped | { content: Content[] };
+export type Result = Shaped | RawResult;
+
+/** Raw content. A prompt's has a role for each part. */
+export type RawResult = { content: Content[]; roles?: string[] };
 
 /** Turns what a method returned into what a caller may see. */
 @Injectable()
@@ -34,9 +39,12 @@ export class Results {
 
   /** Keeps raw content as it is, and shapes anything else. */
   of(tool: CatalogTool, intercepted: Intercepted): Result {
-    const { result } = intercepted;
+    const { resultBytes } = this.settings.limits;
+    const kind = tool.target.substitute ? 'tool' : tool.info.kind;
+    if (kind === 'prompt') return promptResult(intercepted.result, resultBytes);
+    const result = kind === 'resource' ? resourceResult(intercepted.result) : intercepted.result;
     return isToolResult(result)
-      ? contentReply(result.content, this.settings.limits.resultBytes)
+      ? contentReply(result.content, resultBytes)
       : this.shape(tool, intercepted);
   }
 
@@ -59,7 +67,7 @@ export class Results {
     if ('content' in result) {
       const content: Content[] = [];
       for (const part of result.content) content.push(await screenPart(part, check));
-      return { content };
+      return { ...result, content };
     }
     const checked = result.value === undefined ? undefined : await check(result.value);
     return checked === result.value
@@ -78,12 +86,14 @@ export class Results {
   }
 
   /** A result for a client, and as data for a caller that is none. */
-  reply({ info }: CatalogTool, result: Result): { reply: Reply; value: unknown } {
+  reply({ info }: CatalogTool, result: Result): Pick<Ending, 'reply' | 'value' | 'screened'> {
     if (!('content' in result))
-      return { reply: dataReply(result, info.outputSchema), value: result.value };
+      return { reply: dataReply(result, info.outputSchema), value: result.value, screened: result };
+    const { content } = result;
     return {
-      reply: info.outputSchema ? { ...result, structuredContent: {} } : result,
-      value: result,
+      reply: info.outputSchema ? { content, structuredContent: {} } : { content },
+      value: { content },
+      screened: result,
     };
   }
 

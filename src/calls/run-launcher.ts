@@ -1,5 +1,6 @@
 import type { AuditOutcome } from '../audit/index.js';
 import type { Call } from './call.js';
+import type { InputRequired } from './client-channel.js';
 import type { Arguments } from './host/request-view.js';
 import type { Reply } from './reply.js';
 import type { Result } from './results.js';
@@ -14,6 +15,16 @@ export interface Ending {
   error?: string;
   /** The result as data, for a caller that is no client. For a workflow, its run's id. */
   value?: unknown;
+  /** The result as the guardrails let it out. */
+  screened?: Result;
+  /** The run that the client is to get as a task. */
+  task?: string;
+  /** The call is to be repeated with the answers to these questions. */
+  inputRequired?: InputRequired;
+  /** The method of a request that the client would have to take. */
+  missing?: string;
+  /** It is the client, and not the model, that has gone wrong. */
+  isProtocolFault?: boolean;
   /** The status of a 4xx. */
   status?: number;
   /** Nothing came of the call because storage was out of reach, so it is safe to repeat. */
@@ -34,4 +45,6 @@ export type Product = Ending | (Pick<Ending, 'outcome' | 'error'> & { result: Re
 /** Turns a call that has passed every check into a run. The workflows provide it. */
 export interface RunLauncher {
   launch(call: Call, input: Arguments): Promise<Ending>;
+  /** The answer for a tool that has itself started a run for its caller, and returned that. */
+  adopt(call: Call, result: unknown): Promise<Ending> | undefined;
 }

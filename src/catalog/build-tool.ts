@@ -39,7 +39,8 @@ export function buildTool(
   const output = collecting(problems, 'output: ', () => outputOf(options, target));
   problems.push(...nameRule(name, `the name '${name}'`), ...accessProblems(blueprint, settings));
 
-  const { title, roles, scopes, readOnly, destructive, idempotent } = options;
+  const { title, roles, scopes, destructive, idempotent, task } = options;
+  const readOnly = kind === 'resource' || kind === 'prompt' || options.readOnly;
   if (readOnly && destructive) problems.push('it cannot be both readOnly and destructive.');
   const info: ToolInfo = {
     name,
@@ -54,6 +55,7 @@ export function buildTool(
     inputSchema: input,
     outputSchema: !isRun && options.output && output ? advertised(output) : undefined,
     approval: approval && { roles: approval.roles },
+    task,
     expose: options.expose ?? true,
   };
   return {

@@ -2,9 +2,13 @@ import type { Type } from '@nestjs/common';
 import type { InstanceWrapper } from '@nestjs/core/injector/instance-wrapper.js';
 import type { JsonSchema } from '../../lib/schema/index.js';
 import type { ToolInfo } from '../options/tool-info.js';
+import type { ResourceOptions } from './content-options.js';
 import type { Parameter } from './parameters/parameter.js';
 import type { Route } from './route.js';
 import type { ToolOptions, WorkflowOptions } from './tool-options.js';
+
+/** The options of whichever decorator declared it. */
+export type AnyOptions = ToolOptions & WorkflowOptions & Partial<ResourceOptions>;
 
 /** A method of the app. */
 export type Handler = (...args: unknown[]) => unknown;
@@ -18,6 +22,8 @@ export interface Target {
   /** The provider or controller. A tool that was registered in code has none. */
   wrapper?: InstanceWrapper;
   route?: Route;
+  /** Called in place of the method, without its interceptors. Guards still see the method. */
+  substitute?: Handler;
 }
 
 /** All that the pipeline needs to know of a tool. */
@@ -25,7 +31,7 @@ export interface CatalogTool {
   info: ToolInfo;
   /** Where it was declared, as errors name it: `OrdersService.refund`. */
   origin: string;
-  options: ToolOptions & WorkflowOptions;
+  options: AnyOptions;
   target: Target;
   parameters: Parameter[];
   /** The paths in its arguments that are masked. */

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Subject } from 'rxjs';
 import type { CatalogTool } from './catalog-tool.js';
+import { Changes } from './changes.js';
 
 /** Every tool of this process, by name. */
 @Injectable()
@@ -9,6 +10,8 @@ export class Catalog {
   /** Each tool as it is added. */
   readonly added = new Subject<CatalogTool>();
   private sorted?: readonly CatalogTool[];
+
+  constructor(private readonly changes: Changes) {}
 
   /** Adds a tool, or gives the reason why it cannot. */
   add(tool: CatalogTool): string[] {
@@ -21,14 +24,15 @@ export class Catalog {
     }
     if (other) return [`the name '${name}' is taken by ${other.origin}. Give one another name.`];
     this.tools.set(name, tool);
-    this.sorted = undefined;
+    this.changed();
     this.added.next(tool);
     return [];
   }
 
   remove(name: string): boolean {
-    this.sorted = undefined;
-    return this.tools.delete(name);
+    const isRemoved = this.tools.delete(name);
+    if (isRemoved) this.changed();
+    return isRemoved;
   }
 
   get(name: string): CatalogTool | undefined {
@@ -39,5 +43,10 @@ export class Catalog {
   all(): readonly CatalogTool[] {
     this.sorted ??= [...this.tools.values()].sort((a, b) => (a.info.name < b.info.name ? -1 : 1));
     return this.sorted;
+  }
+
+  private changed(): void {
+    this.sorted = undefined;
+    this.changes.next({ list: 'tools' });
   }
 }

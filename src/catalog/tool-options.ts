@@ -32,6 +32,8 @@ export interface ToolOptions {
   timeout?: Duration;
   /** Makes every call a run that waits for another person's decision. */
   approval?: ApprovalOptions;
+  /** Asks the caller's own user before each call, and refuses a client that cannot be asked. */
+  confirm?: boolean;
   /** Adds an optional `idempotencyKey` argument. A repeat with the same key gives the first result. */
   deduplicate?: boolean;
   /** Calls per principal, beside the module's limit. */
@@ -68,6 +70,8 @@ export interface WorkflowOptions extends Omit<
   whenNotToUse?: string;
   /** What it does, a few words for each step. */
   steps?: readonly string[];
+  /** Refuses a client that does not take runs as MCP Tasks. */
+  task?: 'required';
   /** A replica takes up runs that started at or below its own version. Default 1. */
   version?: number;
 }

@@ -30,6 +30,7 @@ const common = {
   output: (value: unknown, path: string) =>
     schema(Array.isArray(value) && value.length === 1 ? value[0] : value, path),
   expose: is.flag,
+  confirm: is.flag,
   approval: is.shape({ roles: approverRoles, unless: is.callback, timeout: is.duration(1) }, [
     'roles',
   ]),
@@ -37,8 +38,33 @@ const common = {
   guardrails: guardrailsRule,
 };
 
+const suggestions = is.must(
+  'an object of lists or functions',
+  (value) =>
+    is.isRecord(value) &&
+    Object.values(value).every(
+      (each) => typeof each === 'function' || names(each, '').length === 0,
+    ),
+);
+
+const content = {
+  description: is.text,
+  name: is.text,
+  title: is.text,
+  roles,
+  scopes: names,
+  input: schema,
+  timeout: timeoutRule,
+  rateLimit: rateLimitRule,
+  guardrails: guardrailsRule,
+  connection: is.text,
+  complete: suggestions,
+};
+
 /** The options of each kind of declaration. */
 export const OPTION_RULES = {
+  prompt: is.shape(content, ['description']),
+  resource: is.shape({ ...content, uri: is.text, mimeType: is.text }, ['description', 'uri']),
   tool: is.shape(
     {
       ...common,
@@ -56,6 +82,7 @@ export const OPTION_RULES = {
         'a whole number from 1 to 2147483647',
         (v) => is.count(v, '').length === 0 && Number(v) < 2 ** 31,
       ),
+      task: is.must("'required'", (value) => value === 'required'),
       whenToUse: is.text,
       whenNotToUse: is.text,
       steps: names,

@@ -4,9 +4,11 @@ import { ModulesContainer } from '@nestjs/core';
 import type { InstanceWrapper } from '@nestjs/core/injector/instance-wrapper.js';
 import { isRecord } from '../options/rules.js';
 import { SETTINGS, type Settings } from '../options/settings.js';
+import { buildContent } from './build-content.js';
 import { buildTool } from './build-tool.js';
 import type { CatalogTool, Handler, Target } from './catalog-tool.js';
 import { Catalog } from './catalog.js';
+import { Contents } from './contents.js';
 import { type Declaration, declarationsOf } from './decorators/declarations.js';
 import { readParameters } from './parameters/read-parameters.js';
 import { RouteLocator } from './route-locator.js';
@@ -21,6 +23,7 @@ export class ToolExplorer {
     private readonly modules: ModulesContainer,
     private readonly routes: RouteLocator,
     private readonly catalog: Catalog,
+    private readonly contents: Contents,
   ) {}
 
   /** Fills the catalog, and gives every fault that it finds. */
@@ -32,10 +35,18 @@ export class ToolExplorer {
         const origin = `${type.name}.${String(declaration.key)}`;
         const problems: string[] = [];
         const tool = this.describe(origin, declaration, type, wrapper, problems);
-        if (tool) problems.push(...this.catalog.add(tool));
+        if (tool) this.add(tool, problems);
         return problems.map((problem) => `${origin}: ${problem}`);
       });
     });
+  }
+
+  private add(tool: CatalogTool, problems: string[]): void {
+    const isTool = tool.info.kind === 'tool' || tool.info.kind === 'workflow';
+    const faults = isTool
+      ? this.catalog.add(tool)
+      : this.contents.add(buildContent(tool, problems));
+    problems.push(...faults);
   }
 
   // An alias or a factory may hand out an instance that a class provider has already given.

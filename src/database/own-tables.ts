@@ -1,10 +1,8 @@
-import { callsTable } from '../storage/call-keys.js';
-import { auditTable, type Database, sql } from '../storage/index.js';
+import { type Database, sql } from '../storage/index.js';
 import { QueryError, type ReadOnlyConnection } from '../storage/read-only/index.js';
-import { runTables } from '../storage/runs/tables.js';
+import { TABLES } from '../storage/tables.js';
 
 const PROBE = { maxRows: 1, timeout: 30_000 };
-const TABLES = [auditTable, callsTable, ...runTables].map(({ name }) => name);
 
 /** Those of the module's tables that `connection` can select from, found by trying. */
 export async function readableOwnTables(
@@ -16,7 +14,7 @@ export async function readableOwnTables(
   const schema = connection.flavour === 'sqlite' ? undefined : await schemaOf(database);
   const qualifiers = schema ? ['', `${driver.escape(schema)}.`] : [''];
   const readable = new Set<string>();
-  for (const table of TABLES.map((name) => prefix + name)) {
+  for (const table of TABLES.map(({ name }) => prefix + name)) {
     for (const qualifier of qualifiers) {
       if (await canRead(connection, qualifier + driver.escape(table))) readable.add(table);
     }

@@ -2,7 +2,7 @@ import type { CanActivate, NestInterceptor, Type } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
 import type { Duration } from '../../lib/values/duration.js';
 import type { Principal } from '../../lib/values/principal.js';
-import type { AuthOptions } from './auth-options.js';
+import type { AuthOptions, PrincipalInput } from './auth-options.js';
 import type { GuardrailsOptions, RateLimitOptions } from './control-options.js';
 import type { ToolInfo } from './tool-info.js';
 
@@ -48,6 +48,10 @@ export interface McpModuleOptions {
   interceptors?: (NestInterceptor | Type<NestInterceptor>)[];
   /** The audit log, or `false` to keep none. */
   audit?: AuditOptions | false;
+  /** Sessions in this process, which 2025 clients need for elicitation and notices. Off by default. */
+  sessions?: boolean | { idle?: Duration; max?: number };
+  /** Who is calling when the app is run with `nest-durable-mcp stdio`, and what its guards need. */
+  stdio?: { principal: PrincipalInput; headers?: Record<string, string> };
   workflows?: WorkflowsOptions;
   storage?: StorageOptions;
   limits?: LimitsOptions;
@@ -101,6 +105,8 @@ export interface LimitsOptions {
   checkpointBytes?: number;
   /** How many steps one run may have. Default 10,000. */
   steps?: number;
+  /** How many tools, resources or prompts one page of a list holds. Default 1,000. */
+  pageSize?: number;
   /** How long a tool may take. Default `'60s'`. */
   timeout?: Duration;
 }

@@ -6,6 +6,13 @@ const names = is.list(is.text);
 const guards = is.list(is.implementing('canActivate'));
 const id = is.must('text or a number', (v) => Number.isFinite(v) || is.text(v, '').length === 0);
 
+const url = is.must(
+  'an https URL, or an http one on loopback',
+  (value) =>
+    typeof value === 'string' &&
+    URL.canParse(value) &&
+    /^(https:|http:\/\/(localhost|127(\.\d+){3}|\[::1\])(:\d+)?(\/|$))/.test(value),
+);
 const retention = is.or(false, is.duration(1));
 
 const apiKey = is.shape(
@@ -59,11 +66,23 @@ export const moduleRule = is.shape(
       globalGuards: is.flag,
       listGuards: guards,
       restore: is.callback,
+      oauth: is.shape({ issuer: url, audience: is.text, jwksUri: url }, ['issuer', 'audience']),
     }),
     authorize: is.callback,
     approvals: is.shape({ guards }, ['guards']),
     rateLimit: is.or(false, is.shape({ ...rate, store: is.callback })),
     guardrails: guardrailsRule,
+    sessions: is.or(
+      true,
+      is.or(false, is.shape({ idle: is.duration(1, MAX_TIMER_MS), max: is.count })),
+    ),
+    stdio: is.shape(
+      {
+        principal: is.shape({ id, roles: names, scopes: names, tenant: id }, ['id']),
+        headers: is.must('an object', is.isRecord),
+      },
+      ['principal'],
+    ),
     allowedOrigins: is.list(is.or('*', origin)),
     allowedHosts: is.list(is.matching(/^[^/\s*]+$/, "a host such as 'api.example.com'"), {
       allowEmpty: false,
@@ -93,6 +112,7 @@ export const moduleRule = is.shape(
       resultBytes: is.count,
       checkpointBytes: is.count,
       steps: is.count,
+      pageSize: is.count,
       timeout: timeoutRule,
     }),
   },

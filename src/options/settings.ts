@@ -61,6 +61,7 @@ export function endpointPath(path = 'mcp'): string {
 
 function withDefaults(options: Partial<McpModuleOptions>) {
   const { workflows = {}, storage = {}, limits = {}, audit = {}, rateLimit = {} } = options;
+  const sessions = options.sessions === true ? {} : options.sessions;
   return {
     name: options.name ?? '',
     version: options.version ?? '1.0.0',
@@ -74,6 +75,10 @@ function withDefaults(options: Partial<McpModuleOptions>) {
     allowedHosts: options.allowedHosts,
     interceptors: options.interceptors ?? [],
     approvals: options.approvals,
+    sessions: sessions
+      ? { idle: parseDuration(sessions.idle ?? '30m'), max: sessions.max ?? 1000 }
+      : undefined,
+    stdio: options.stdio,
     guardrails: options.guardrails ?? {},
     rateLimit: rateLimit && {
       calls: rateLimit.calls ?? 600,
@@ -105,6 +110,7 @@ function withDefaults(options: Partial<McpModuleOptions>) {
       resultBytes: limits.resultBytes ?? MEBIBYTE,
       checkpointBytes: limits.checkpointBytes ?? MEBIBYTE,
       steps: limits.steps ?? 10_000,
+      pageSize: limits.pageSize ?? 1000,
       timeout: parseDuration(limits.timeout ?? '60s'),
     },
   };

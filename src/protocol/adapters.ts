@@ -1,25 +1,57 @@
 import { Inject, Injectable } from '@nestjs/common';
-import { Listing } from '../calls/listing.js';
-import { Pipeline } from '../calls/pipeline.js';
+import { Changes } from '../catalog/changes.js';
+import { isRecord } from '../options/rules.js';
 import { SETTINGS, type Settings } from '../options/settings.js';
-import type { Adapter } from './adapter.js';
+import { RunTasks } from '../workflows/tasks/run-tasks.js';
+import type { Adapter, Exchange, Services } from './adapter.js';
+import { Methods } from './methods/methods.js';
 
-/** Loads an era's adapter, and with it that era's SDK, on first use. */
+/** Finds the adapter for a request's era. It loads each, and with it that era's SDK, on first use. */
 @Injectable()
 export class Adapters {
+  readonly services: Services;
   private era2025?: Promise<Adapter>;
+  private era2026?: Promise<Adapter>;
 
   constructor(
-    @Inject(SETTINGS) private readonly settings: Settings,
-    private readonly pipeline: Pipeline,
-    private readonly listing: Listing,
-  ) {}
+    @Inject(SETTINGS) settings: Settings,
+    methods: Methods,
+    changes: Changes,
+    tasks: RunTasks,
+  ) {
+    this.services = { settings, methods, changes, tasks };
+  }
 
-  for2025(): Promise<Adapter> {
-    const { settings, pipeline, listing } = this;
+  for({ caller: { request }, body }: Exchange): Promise<Adapter> {
+    if (request.method === 'POST' && isEra2026(body, request.headers['mcp-protocol-version'])) {
+      this.era2026 ??= import('./era-2026/adapter.js').then(
+        ({ Adapter2026 }) => new Adapter2026(this.services),
+      );
+      return this.era2026;
+    }
     this.era2025 ??= import('./era-2025/adapter.js').then(
-      ({ Adapter2025 }) => new Adapter2025({ settings, pipeline, listing }),
+      ({ Adapter2025 }) => new Adapter2025(this.services),
     );
     return this.era2025;
   }
+
+  /** Ends every stream and session. */
+  async close(): Promise<void> {
+    await Promise.allSettled(
+      [this.era2025, this.era2026].map(async (adapter) => (await adapter)?.close()),
+    );
+  }
+}
+
+/** Whether a message is for the 2026 SDK to answer, if only to say that it does not know the version. */
+export function isEra2026(message: unknown, versionHeader?: unknown): boolean {
+  if (isRecord(message)) {
+    const meta = isRecord(message.params) ? message.params._meta : undefined;
+    if (isRecord(meta) && 'io.modelcontextprotocol/protocolVersion' in meta) return true;
+    if (message.method === 'server/discover') return true;
+  }
+  return (
+    typeof versionHeader === 'string' &&
+    !/^(1\d{3}|20[01]\d|202[0-5])-\d\d-\d\d$/.test(versionHeader)
+  );
 }

@@ -7,5 +7,6 @@ export { mcpMigrations, type McpMigrationsOptions } from './migrations/mcp-migra
 export { sql, type Sql } from './sql.js';
 export type { TableDefinition } from './table-definition.js';
 export { clipText, fitName, ID_LENGTH, NAME_LENGTH } from './text.js';
-export { pruneAudit, pruneCalls, pruneRuns } from './prune.js';
+export { pruneAsks, pruneAudit, pruneCalls, pruneRuns } from './prune.js';
 export { CallKeys, type KeyClaim, type KeyHolder } from './call-keys.js';
+export { AskStates } from './ask-states.js';

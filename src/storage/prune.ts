@@ -1,3 +1,4 @@
+import { asksTable } from './ask-states.js';
 import { auditTable } from './audit-table.js';
 import { callsTable } from './call-keys.js';
 import type { Database } from './database.js';
@@ -39,6 +40,11 @@ export function pruneAudit(database: Database, age: number): Promise<boolean> {
 /** The same for the results that are kept for idempotency keys. */
 export function pruneCalls(database: Database, age: number): Promise<boolean> {
   return pruneRows(database, callsTable.name, sql`due_at`, age);
+}
+
+/** The same for the states of calls that were never repeated. */
+export function pruneAsks(database: Database): Promise<boolean> {
+  return pruneRows(database, asksTable.name, sql`due_at`, 0);
 }
 
 async function pruneRows(

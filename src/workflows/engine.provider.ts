@@ -6,6 +6,7 @@ import { SETTINGS, type Settings } from '../options/settings.js';
 import { Database } from '../storage/index.js';
 import { SqlRunStore } from '../storage/runs/index.js';
 import { ApprovalFeed } from './approvals/approval-feed.js';
+import { runSpans } from './run-spans.js';
 
 /** The engine, on the app's database. */
 export const engineProvider: Provider = {
@@ -26,6 +27,7 @@ export const engineProvider: Provider = {
       valueBytes: 4 * Math.max(limits.argumentBytes, limits.resultBytes) + 65_536,
       publicMessage: (error) => clientError(error)?.message,
       onApproval: (run, step, previous) => approvals.onCheckpoint(run, step, previous),
+      observer: runSpans,
       log: logError,
     }),
 };

@@ -1,12 +1,15 @@
 import { Injectable } from '@nestjs/common';
 import { Engine, EngineError, hasEnded } from '../../lib/engine/index.js';
+import type { Principal } from '../../lib/values/principal.js';
 import { serialize } from '../../lib/values/serialize.js';
+import { isSameCaller } from '../auth/principal.js';
 import type { Call } from '../calls/call.js';
 import { logError } from '../calls/failure.js';
 import type { Arguments } from '../calls/host/request-view.js';
 import { Refusal } from '../calls/refusal.js';
 import { dataReply } from '../calls/reply.js';
 import type { Ending, RunLauncher } from '../calls/run-launcher.js';
+import { isRecord } from '../options/rules.js';
 import { RunPresenter } from './run-presenter.js';
 import type { Run } from './run.js';
 import { Runs } from './runs.js';
@@ -14,6 +17,8 @@ import { Runs } from './runs.js';
 /** Starts the run of a call. A client's call is answered with the run, once that has settled. */
 @Injectable()
 export class Launcher implements RunLauncher {
+  private readonly started = new WeakMap<object, Principal>();
+
   constructor(
     private readonly engine: Engine,
     private readonly runs: Runs,
@@ -21,7 +26,27 @@ export class Launcher implements RunLauncher {
   ) {}
 
   async launch(call: Call, input: Arguments): Promise<Ending> {
-    const runId = (call.runId = await this.start(call, input));
+    return this.answer(call, await this.start(call, input));
+  }
+
+  adopt(call: Call, result: unknown): Promise<Ending> | undefined {
+    const { from, caller } = call.request;
+    const owner = from === 'client' && isRecord(result) ? this.started.get(result) : undefined;
+    return owner && isSameCaller(owner, caller.principal)
+      ? this.answer(call, (result as Run).runId)
+      : undefined;
+  }
+
+  /** Notes a run that the app's own code has started, in case a tool returns it. */
+  noteStart(run: Run, principal: Principal): Run {
+    this.started.set(run, principal);
+    return run;
+  }
+
+  private async answer(call: Call, runId: string): Promise<Ending> {
+    call.runId = runId;
+    if (call.request.channel?.takesTasks)
+      return { outcome: 'pending', reply: { content: [] }, task: runId };
     if (call.request.from !== 'client')
       return { outcome: 'pending', reply: { content: [] }, value: runId };
     const snapshot = await this.runs
@@ -46,7 +71,10 @@ export class Launcher implements RunLauncher {
     };
   }
 
-  private async start({ id, request, idempotencyKey }: Call, input: Arguments): Promise<string> {
+  private async start(
+    { id, request, idempotencyKey, traceparent }: Call,
+    input: Arguments,
+  ): Promise<string> {
     const { caller, name: workflow, parent } = request;
     try {
       return (
@@ -56,6 +84,7 @@ export class Launcher implements RunLauncher {
           principal: caller.principal,
           idempotencyKey,
           parent,
+          traceparent,
         })
       ).runId;
     } catch (error) {

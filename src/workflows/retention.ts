@@ -2,7 +2,7 @@ import { Inject, Injectable } from '@nestjs/common';
 import { Poller } from '../../lib/engine/index.js';
 import { logError } from '../calls/failure.js';
 import { SETTINGS, type Settings } from '../options/settings.js';
-import { Database, pruneAudit, pruneCalls, pruneRuns } from '../storage/index.js';
+import { Database, pruneAsks, pruneAudit, pruneCalls, pruneRuns } from '../storage/index.js';
 
 const HOUR = 3_600_000;
 
@@ -15,6 +15,7 @@ export class Retention {
   constructor(@Inject(SETTINGS) { workflows, audit }: Settings, database: Database) {
     const ages = [workflows.retention, audit && audit.retention] as const;
     const [runAge, auditAge] = ages;
+    this.jobs.push(() => pruneAsks(database));
     if (runAge !== false)
       this.jobs.push(
         () => pruneRuns(database, runAge),

@@ -10,6 +10,7 @@ import { Catalog } from '../catalog/catalog.js';
 import type { PrincipalInput } from '../options/auth-options.js';
 import { asArguments } from './as-arguments.js';
 import { exceptionFor, requirePrincipal, rethrowForApp } from './http-errors.js';
+import { Launcher } from './launcher.js';
 import { type Run, type RunEvent, type RunPage, toRun } from './run.js';
 import { type RunFilter, Runs } from './runs.js';
 import { onStepChange } from './step-changes.js';
@@ -42,6 +43,7 @@ export class WorkflowsService {
     private readonly runs: Runs,
     private readonly catalog: Catalog,
     private readonly pipeline: Pipeline,
+    private readonly launcher: Launcher,
   ) {}
 
   /** Validates the input, stores the run and gives it without waiting. The prefix may be left out. */
@@ -60,7 +62,7 @@ export class WorkflowsService {
       idempotencyKey,
     });
     if (ending.outcome !== 'pending') throw exceptionFor(ending);
-    return this.current(ending.value as string);
+    return this.launcher.noteStart(await this.current(ending.value as string), principal);
   }
 
   /** The run, or nothing if there is none. */

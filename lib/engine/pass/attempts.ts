@@ -21,7 +21,9 @@ export async function runAttempts(slot: Slot, tryOnce: Try): Promise<void> {
     const attempt = new StepAttempt(slot, ++slot.attempts);
     pass.attempts.set(slot.name, attempt);
     try {
-      return await tryOnce(attempt);
+      const work = () => tryOnce(attempt);
+      return await (pass.options.observer?.attempt(pass.run, slot.name, attempt.number, work) ??
+        work());
     } catch (error) {
       pass.attempts.delete(slot.name);
       if (pass.lease.closed || !(await recover(slot, causeOf(error, attempt)))) return;

@@ -1,4 +1,5 @@
-import type { ToolOptions, WorkflowOptions } from '../tool-options.js';
+import type { ToolInfo } from '../../options/tool-info.js';
+import type { AnyOptions } from '../catalog-tool.js';
 import type { ArgOptions } from './arg.decorator.js';
 
 const METHODS = 'nest-durable-mcp:methods';
@@ -6,8 +7,8 @@ const PARAMETERS = 'nest-durable-mcp:parameters';
 
 /** What a method's decorator says. */
 export interface Declaration {
-  kind: 'tool' | 'workflow';
-  options: ToolOptions & WorkflowOptions;
+  kind: ToolInfo['kind'];
+  options: AnyOptions;
   key: string | symbol;
   /** The prototype on which the method stands. */
   owner: object;
@@ -21,7 +22,7 @@ export type ParameterMark =
   { kind: 'context' } | { kind: 'arg'; name: string; options: ArgOptions };
 
 /** A method decorator that records a declaration. */
-export function declare(kind: Declaration['kind'], options: ToolOptions): MethodDecorator {
+export function declare(kind: Declaration['kind'], options: AnyOptions): MethodDecorator {
   return (target, key, descriptor) => {
     const isStatic = typeof target === 'function';
     const owner = (isStatic ? target.prototype : target) as object;

@@ -10,6 +10,7 @@ import { SETTINGS, type Settings } from '../../options/settings.js';
 import { Adapters } from '../adapters.js';
 import { Admission } from './admission.js';
 import { type Answer, errorAnswer } from './answer.js';
+import { Challenges } from './challenges.js';
 import { isAt, mountOwnParser } from './own-parser.js';
 import { bodyOf } from './request-body.js';
 import { type PlatformResponse, Responder } from './responder.js';
@@ -25,6 +26,7 @@ export class Endpoint {
     private readonly routes: RouteLocator,
     private readonly admission: Admission,
     private readonly adapters: Adapters,
+    private readonly challenges: Challenges,
   ) {}
 
   /** The endpoint's path, with the global prefix. */
@@ -36,6 +38,7 @@ export class Endpoint {
   mount(): void {
     const { path } = this;
     const adapter = this.http.httpAdapter;
+    this.challenges.mount(adapter, path);
     mountOwnParser(adapter, path, this.settings.limits.argumentBytes);
     (adapter.getHttpServer() as Server | undefined)?.prependListener(
       'request',
@@ -75,14 +78,23 @@ export class Endpoint {
 
   private async answer(caller: Caller, responder: Responder): Promise<Answer> {
     const { request, principal } = caller;
-    if (request.method !== 'POST') {
+    const isForSession =
+      this.settings.sessions && (request.method === 'GET' || request.method === 'DELETE');
+    if (request.method !== 'POST' && !isForSession) {
       return errorAnswer(405, 'Method not allowed: this endpoint is stateless, so use POST.', {
         headers: { allow: 'POST' },
       });
     }
     const { value: body, fault } = bodyOf(request);
-    if (!fault) return (await this.adapters.for2025()).serve({ caller, body, responder });
-    await this.admission.record(request, 'invalid', fault.message, principal);
-    return fault.answer;
+    if (fault) {
+      await this.admission.record(request, 'invalid', fault.message, principal);
+      return fault.answer;
+    }
+    const needed =
+      this.settings.auth.oauth && this.adapters.services.methods.scopesNeeded(caller, body);
+    const challenge =
+      needed && (await this.challenges.forScopes(caller, needed.name, needed.scopes));
+    const exchange = { caller, body, responder };
+    return challenge ?? (await this.adapters.for(exchange)).serve(exchange);
   }
 }

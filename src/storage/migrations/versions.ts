@@ -1,6 +1,4 @@
-import { auditTable } from '../audit-table.js';
-import { callsTable } from '../call-keys.js';
-import { runTables } from '../runs/tables.js';
+import { TABLES } from '../tables.js';
 import type { SchemaEditor } from './schema-editor.js';
 
 /**
@@ -15,7 +13,7 @@ export interface Migration {
   down(schema: SchemaEditor): Promise<void>;
 }
 
-const firstTables = [auditTable, callsTable, ...runTables];
+const firstTables = TABLES;
 
 /** Every version, oldest first. */
 export const migrations: Migration[] = [

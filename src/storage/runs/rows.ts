@@ -22,6 +22,7 @@ export interface RunRow {
   start_key: string | null;
   parent_id: string | null;
   depth: Whole;
+  traceparent?: string | null;
   input: string;
   output: string | null;
   failure: string | null;
@@ -77,7 +78,12 @@ export function toOutline(row: RunRow): RunOutline {
 
 /** The run in a row. */
 export function toRun(row: RunRow): RunRecord {
-  return { ...toOutline(row), input: row.input, output: row.output ?? undefined };
+  return {
+    ...toOutline(row),
+    input: row.input,
+    output: row.output ?? undefined,
+    traceparent: row.traceparent ?? undefined,
+  };
 }
 
 /** The checkpoint in a row. */

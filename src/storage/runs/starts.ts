@@ -31,7 +31,8 @@ async function insert(database: Database, items: NewRun[]): Promise<void> {
     ({ run, startKey, lease }) => sql`(
       ${run.id}, ${run.workflow}, ${run.version}, ${run.status}, ${JSON.stringify(run.principal)},
       ${fitName(run.principal.id)}, ${run.principal.tenant && fitName(run.principal.tenant)},
-      ${startKey}, ${run.parentId}, ${run.depth}, ${run.input}, 0, 0, 0, ${run.createdAt}, ${lease?.token},
+      ${startKey}, ${run.parentId}, ${run.depth}, ${run.traceparent},
+      ${run.input}, 0, 0, 0, ${run.createdAt}, ${lease?.token},
       ${dialect.now} + ${lease?.duration ?? 0})`,
   );
   // A conflict is either a taken key or this very write, repeated.
@@ -40,7 +41,7 @@ async function insert(database: Database, items: NewRun[]): Promise<void> {
   await database.execute(sql`
     INSERT INTO ${database.table('runs')}
       (id, workflow, version, status, principal, principal_id, tenant, start_key, parent_id, depth,
-      input, signals, cancel_requested, takeovers, created_at, token, due_at)
+      traceparent, input, signals, cancel_requested, takeovers, created_at, token, due_at)
     VALUES ${sql.join(rows)} ${onConflict}`);
 }
 

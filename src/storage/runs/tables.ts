@@ -15,6 +15,7 @@ export const runTables: TableDefinition[] = [
       start_key: { type: 'id', nullable: true },
       parent_id: { type: 'id', nullable: true },
       depth: { type: 'integer' },
+      traceparent: { type: 'id', nullable: true },
       input: { type: 'text' },
       output: { type: 'text', nullable: true },
       failure: { type: 'text', nullable: true },

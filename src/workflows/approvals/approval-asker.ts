@@ -35,7 +35,7 @@ export class ApprovalAsker {
   async gate(run: RunContext, invocation: Invocation): Promise<Pins> {
     const { info, options } = invocation.tool;
     const { unless, roles, timeout } = options.approval!;
-    const steps = GATE_STEPS[info.kind];
+    const steps = GATE_STEPS[info.kind === 'tool' ? 'tool' : 'workflow'];
     const check = async () => {
       const args = await invocation.rebuild();
       const pins = pinsOf(invocation);

@@ -1,0 +1,35 @@
+import type { ToolContext } from './tool-context.js';
+import type { ToolOptions } from './tool-options.js';
+
+// Declared as a method, so that a function may say what its `this` is.
+type Completer = {
+  complete(value: string, context: ToolContext): readonly string[] | Promise<readonly string[]>;
+}['complete'];
+
+/** The options of `@Prompt`. */
+export interface PromptOptions extends Pick<
+  ToolOptions,
+  | 'description'
+  | 'name'
+  | 'title'
+  | 'roles'
+  | 'scopes'
+  | 'input'
+  | 'timeout'
+  | 'rateLimit'
+  | 'guardrails'
+  | 'connection'
+> {
+  /**
+   * Suggestions for an argument while it is typed: a list to choose from, or a function whose `this`
+   * is the provider. An enum needs none.
+   */
+  complete?: Record<string, readonly string[] | Completer>;
+}
+
+/** The options of `@Resource`. */
+export interface ResourceOptions extends PromptOptions {
+  /** A URI, or a template such as `shop://orders/{id}` whose variables are the method's arguments. */
+  uri: string;
+  mimeType?: string;
+}

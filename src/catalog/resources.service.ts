@@ -1,0 +1,14 @@
+import { Injectable } from '@nestjs/common';
+import { Changes } from './changes.js';
+
+/** Tells clients of changes in the app's resources. */
+@Injectable()
+export class ResourcesService {
+  /** @internal */
+  constructor(private readonly changes: Changes) {}
+
+  /** Tells those who have subscribed to a resource, through this process, to read it again. */
+  changed(uri: string): void {
+    this.changes.next({ uri });
+  }
+}

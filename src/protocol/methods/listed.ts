@@ -1,0 +1,65 @@
+import type { CatalogContent } from '../../catalog/build-content.js';
+import type { CatalogTool } from '../../catalog/catalog-tool.js';
+import { propertiesOf } from '../../catalog/parameters/parameter.js';
+import type { Outcome } from './peer.js';
+
+/** A tool as `tools/list` shows it. */
+export function listedTool({ info }: CatalogTool) {
+  const { name, title, description, inputSchema, outputSchema } = info;
+  const annotations = {
+    readOnlyHint: info.readOnly,
+    destructiveHint: info.destructive,
+    idempotentHint: info.idempotent,
+  };
+  const hasHints = Object.values(annotations).some((hint) => hint !== undefined);
+  return {
+    name,
+    title,
+    description,
+    inputSchema,
+    outputSchema,
+    annotations: hasHints ? annotations : undefined,
+  };
+}
+
+/** Whether a resource is listed as a template. */
+export function isTemplate({ template }: CatalogContent): boolean {
+  return template!.variables.length > 0;
+}
+
+/** A resource, or a template of resources, as its list shows it. */
+export function listedResource(entry: CatalogContent) {
+  const { name, title, description } = entry.info;
+  const { uri, mimeType } = entry.options;
+  return { name, title, description, mimeType, [isTemplate(entry) ? 'uriTemplate' : 'uri']: uri };
+}
+
+/** A prompt as `prompts/list` shows it. */
+export function listedPrompt({ info: { name, title, description, inputSchema } }: CatalogContent) {
+  const args = Object.entries(propertiesOf(inputSchema)).map(([key, schema]) => ({
+    name: key,
+    description: schema.description,
+    required: inputSchema.required?.includes(key) ?? false,
+  }));
+  return { name, title, description, arguments: args };
+}
+
+/** One page of a list that is in the order of its names. The cursor is the last name, so no change shifts it. */
+export function page<T extends CatalogTool>(
+  field: string,
+  all: T[],
+  show: (entry: T) => object,
+  cursor: unknown,
+  size: number,
+): Outcome {
+  const after =
+    typeof cursor === 'string'
+      ? /^after:([\w-]+)$/.exec(Buffer.from(cursor, 'base64url').toString())?.[1]
+      : undefined;
+  if (cursor !== undefined && after === undefined)
+    return { fault: { kind: 'invalid_params', message: 'Invalid cursor.' } };
+  const rest = after === undefined ? all : all.filter(({ info }) => info.name > after);
+  const last = rest.length > size ? rest[size - 1] : undefined;
+  const nextCursor = last && Buffer.from(`after:${last.info.name}`).toString('base64url');
+  return { result: { [field]: rest.slice(0, size).map(show), ...(nextCursor && { nextCursor }) } };
+}

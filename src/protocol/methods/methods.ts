@@ -1,0 +1,204 @@
+import { Inject, Injectable } from '@nestjs/common';
+import type { JsonSchema } from '../../../lib/schema/index.js';
+import { missingAccess } from '../../auth/access.js';
+import type { Caller } from '../../auth/caller.js';
+import { Checks } from '../../calls/checks.js';
+import { logError } from '../../calls/failure.js';
+import { Listing } from '../../calls/listing.js';
+import { Pipeline } from '../../calls/pipeline.js';
+import type { CatalogTool } from '../../catalog/catalog-tool.js';
+import { Catalog } from '../../catalog/catalog.js';
+import { Contents } from '../../catalog/contents.js';
+import { isRecord } from '../../options/rules.js';
+import { SETTINGS, type Settings } from '../../options/settings.js';
+import { isTemplate, listedPrompt, listedResource, listedTool, page } from './listed.js';
+import { completionOutcome, promptOutcome, resourceOutcome, toolOutcome } from './outcomes.js';
+import type { Outcome, Peer } from './peer.js';
+
+/** The methods that mean the same in every era. */
+export const METHODS = [
+  'tools/list',
+  'tools/call',
+  'resources/list',
+  'resources/templates/list',
+  'resources/read',
+  'prompts/list',
+  'prompts/get',
+  'completion/complete',
+] as const;
+
+type Params = Record<string, unknown>;
+
+/** What a request names, by the name that the audit log has for it, and the arguments for it. */
+interface Named {
+  name: string;
+  entry?: CatalogTool;
+  args?: unknown;
+}
+
+/** Answers the methods that both eras share. An adapter only puts the outcome in its era's form. */
+@Injectable()
+export class Methods {
+  constructor(
+    @Inject(SETTINGS) private readonly settings: Settings,
+    private readonly catalog: Catalog,
+    private readonly contents: Contents,
+    private readonly listing: Listing,
+    private readonly checks: Checks,
+    private readonly pipeline: Pipeline,
+  ) {}
+
+  /** `canNotify` says whether the client has a way to hear of changes. */
+  capabilities(canNotify: boolean) {
+    const kinds = this.contents.kinds;
+    return {
+      tools: canNotify ? { listChanged: true } : {},
+      logging: {},
+      ...(kinds.has('resource') && {
+        resources: canNotify ? { subscribe: true } : {},
+      }),
+      ...(kinds.has('prompt') && { prompts: {} }),
+      ...(kinds.size > 0 && { completions: {} }),
+    };
+  }
+
+  /** Never throws. */
+  async handle(method: string, params: Params = {}, peer: Peer): Promise<Outcome> {
+    try {
+      return await (method.endsWith('/list')
+        ? this.list(method, params, peer)
+        : this.use(method, params, peer));
+    } catch (error) {
+      logError(`${method} failed`, error);
+      return { fault: { kind: 'internal', message: 'Internal error' } };
+    }
+  }
+
+  /** Whether a caller may hear of changes in a resource. */
+  async mayWatch(caller: Caller, uri: string): Promise<boolean> {
+    const found = this.contents.resource(uri);
+    return found !== undefined && this.checks.mayUse(caller, found.entry, found.args);
+  }
+
+  /** The input schema of a tool that a caller may see. */
+  inputSchemaOf({ principal }: Caller, name: string): JsonSchema | undefined {
+    const info = this.catalog.get(name)?.info;
+    return info?.expose && !missingAccess(principal, info) ? info.inputSchema : undefined;
+  }
+
+  /** The scopes of what a request names, if they are all that its caller lacks. */
+  scopesNeeded(
+    { principal }: Caller,
+    body: unknown,
+  ): { name: string; scopes: readonly string[] } | undefined {
+    if (!isRecord(body) || !isRecord(body.params)) return undefined;
+    const named = this.named(body.method, body.params);
+    const info = named?.entry?.info;
+    if (!info?.expose || !info.scopes || missingAccess(principal, { roles: info.roles }))
+      return undefined;
+    return missingAccess(principal, info) ? { name: named!.name, scopes: info.scopes } : undefined;
+  }
+
+  private async list(method: string, { cursor }: Params, { caller }: Peer): Promise<Outcome> {
+    const size = this.settings.limits.pageSize;
+    const visible = (kind: 'resource' | 'prompt') =>
+      this.listing.visible(caller, this.contents.all(kind));
+    switch (method) {
+      case 'tools/list':
+        return page('tools', await this.listing.toolsFor(caller), listedTool, cursor, size);
+      case 'resources/list':
+        return page(
+          'resources',
+          (await visible('resource')).filter((each) => !isTemplate(each)),
+          listedResource,
+          cursor,
+          size,
+        );
+      case 'resources/templates/list':
+        return page(
+          'resourceTemplates',
+          (await visible('resource')).filter(isTemplate),
+          listedResource,
+          cursor,
+          size,
+        );
+      case 'prompts/list':
+        return page('prompts', await visible('prompt'), listedPrompt, cursor, size);
+      default:
+        return { fault: { kind: 'method_not_found', message: 'Method not found' } };
+    }
+  }
+
+  private async use(method: string, params: Params, peer: Peer): Promise<Outcome> {
+    const named = this.named(method, params);
+    if (!named) return { fault: { kind: 'method_not_found', message: 'Method not found' } };
+    const { name, entry, args } = named;
+    if (method === 'completion/complete' && entry && !entry.target.substitute)
+      return completionOutcome();
+    const traceparent = isRecord(params._meta) ? params._meta.traceparent : undefined;
+    const ending = await this.pipeline.call({
+      ...peer,
+      from: 'client',
+      method,
+      name,
+      entry,
+      arguments: args,
+      traceparent,
+    });
+    if (method === 'tools/call') return toolOutcome(ending);
+    if (method === 'resources/read')
+      return resourceOutcome(ending, text(params.uri), entry?.options.mimeType);
+    return method === 'prompts/get'
+      ? promptOutcome(ending, entry?.info.description)
+      : completionOutcome(ending);
+  }
+
+  private named(method: unknown, params: Params): Named | undefined {
+    switch (method) {
+      case 'tools/call':
+        return {
+          name: text(params.name),
+          entry: this.catalog.get(text(params.name)),
+          args: params.arguments,
+        };
+      case 'prompts/get':
+        return {
+          name: `prompt:${text(params.name)}`,
+          entry: this.contents.prompt(text(params.name)),
+          args: params.arguments,
+        };
+      case 'resources/read': {
+        const found = this.contents.resource(text(params.uri));
+        return { name: found?.entry.id ?? `resource:${text(params.uri)}`, ...found };
+      }
+      case 'completion/complete':
+        return this.completion(params);
+      default:
+        return undefined;
+    }
+  }
+
+  private completion(params: Params): Named {
+    const [ref, argument, context] = [params.ref, params.argument, params.context].map((each) =>
+      isRecord(each) ? each : {},
+    );
+    const owner =
+      ref!.type === 'ref/resource'
+        ? this.contents.withUri(text(ref!.uri))
+        : this.contents.prompt(text(ref!.name));
+    const key = text(argument!.name);
+    const args = {
+      ...(isRecord(context!.arguments) && context!.arguments),
+      [key]: text(argument!.value),
+    };
+    return {
+      name: `complete:${owner?.id ?? text(ref!.name ?? ref!.uri)}`,
+      entry: owner?.completers.get(key) ?? owner,
+      args,
+    };
+  }
+}
+
+function text(value: unknown): string {
+  return typeof value === 'string' ? value : '';
+}

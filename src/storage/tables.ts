@@ -1,0 +1,7 @@
+import { asksTable } from './ask-states.js';
+import { auditTable } from './audit-table.js';
+import { callsTable } from './call-keys.js';
+import { runTables } from './runs/tables.js';
+
+/** Every table that holds data. */
+export const TABLES = [auditTable, callsTable, asksTable, ...runTables];
