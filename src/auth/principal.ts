@@ -61,6 +61,11 @@ export function isSameCaller(one: Principal, other: Principal): boolean {
   return one.id === other.id && one.tenant === other.tenant;
 }
 
+/** Whether two ids may be one person's, who is signed in to the app and has also given out a token. */
+export function isSamePerson(one: string, other: string): boolean {
+  return one === other || one === OAUTH + other || other === OAUTH + one;
+}
+
 /** Keeps a tool from changing who its caller is. */
 export function freeze(principal: Principal): Principal {
   Object.freeze(principal.roles);
