@@ -169,7 +169,7 @@ export class Methods {
         };
       case 'resources/read': {
         const found = this.contents.resource(text(params.uri));
-        return { name: found?.entry.id ?? `resource:${text(params.uri)}`, ...found };
+        return { name: found?.entry.id ?? `resource:${withoutQuery(params.uri)}`, ...found };
       }
       case 'completion/complete':
         return this.completion(params);
@@ -192,7 +192,7 @@ export class Methods {
       [key]: text(argument!.value),
     };
     return {
-      name: `complete:${owner?.id ?? text(ref!.name ?? ref!.uri)}`,
+      name: `complete:${owner?.id ?? withoutQuery(ref!.name ?? ref!.uri)}`,
       entry: owner?.completers.get(key) ?? owner,
       args,
     };
@@ -201,4 +201,9 @@ export class Methods {
 
 function text(value: unknown): string {
   return typeof value === 'string' ? value : '';
+}
+
+// The query of a URI that names nothing may hold a secret, which no rule would know to mask.
+function withoutQuery(uri: unknown): string {
+  return text(uri).replace(/[?#][^]*/, '');
 }
