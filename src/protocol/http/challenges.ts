@@ -9,6 +9,7 @@ import { ProtectedResource } from '../../auth/oauth/protected-resource.js';
 import { OAUTH } from '../../auth/principal.js';
 import { RateLimits } from '../../calls/rate-limits.js';
 import { Catalog } from '../../catalog/catalog.js';
+import { Contents } from '../../catalog/contents.js';
 import type { HttpRequest } from '../../options/auth-options.js';
 import { SETTINGS, type Settings } from '../../options/settings.js';
 import { type Answer, errorAnswer, jsonAnswer } from './answer.js';
@@ -32,6 +33,7 @@ export class Challenges {
   constructor(
     @Inject(SETTINGS) private readonly settings: Settings,
     private readonly catalog: Catalog,
+    private readonly contents: Contents,
     private readonly rateLimits: RateLimits,
     private readonly audit: AuditLog,
   ) {}
@@ -95,9 +97,8 @@ export class Challenges {
 
   // All of them, as lists leave out what a token has no scope for, and a client would never ask.
   private scopes(): string[] {
-    const named = this.catalog
-      .all()
-      .flatMap(({ info }) => (info.expose ? (info.scopes ?? []) : []));
+    const all = [...this.catalog.all(), ...this.contents.all()];
+    const named = all.flatMap(({ info }) => (info.expose ? (info.scopes ?? []) : []));
     return [...new Set(named)].filter((scope) => SCOPE.test(scope)).toSorted();
   }
 

@@ -12,6 +12,7 @@ import type { Principal } from '../../../lib/values/principal.js';
 import { type Attempt, AuditLog, type AuditOutcome } from '../../audit/index.js';
 import { missingAccess } from '../../auth/access.js';
 import { type Caller, provenance } from '../../auth/caller.js';
+import { isSamePerson } from '../../auth/principal.js';
 import { logError } from '../../calls/failure.js';
 import * as is from '../../options/rules.js';
 import { rethrowForApp } from '../http-errors.js';
@@ -130,7 +131,7 @@ export class Decisions {
 }
 
 function objection(principal: Principal, { requester, roles }: Approval): string | undefined {
-  if (principal.id === requester) return 'Nobody may decide their own request.';
+  if (isSamePerson(principal.id, requester)) return 'Nobody may decide their own request.';
   const missing = missingAccess(principal, { roles });
   return missing && `Deciding this needs ${missing}.`;
 }
