@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import {
   createMcpHandler,
   type McpHttpHandler,
@@ -35,6 +36,8 @@ export class Adapter2026 implements Adapter {
   async close(): Promise<void> {
     this.changes.unsubscribe();
     await this.subscriptions.close();
+    // The last message of each stream has to reach its socket before the app closes that.
+    await setImmediate();
   }
 
   private async pass(handler: McpHttpHandler, exchange: Exchange): Promise<Answer> {

@@ -7,6 +7,7 @@ import {
 import { declaresTasksExtension } from '@modelcontextprotocol/server/ext/tasks';
 import type { Caller } from '../../auth/caller.js';
 import type { Services } from '../adapter.js';
+import { METHODS } from '../methods/methods.js';
 import { channelOf } from './channel.js';
 import { errorFor, rethrowMasked } from './errors.js';
 import { tasksExtension, withholdForms } from './tasks.js';
@@ -27,8 +28,10 @@ export function createServer(services: Services, callerOf: () => Caller): McpSer
   server.registerCapabilities(methods.capabilities(true));
   if (hasTasks) withholdForms(server);
   // The SDK's own schema would refuse or rewrite odd arguments before they are repaired and audited.
-  server.fallbackRequestHandler = (request, context) =>
+  // A fallback handler would spare them too, but would take the 404 from an unknown method.
+  const handle = (request: JSONRPCRequest, context: ServerContext) =>
     answer(services, callerOf, request, context, hasTasks).catch(rethrowMasked);
+  for (const method of METHODS) server.use(method, handle);
   return mcp;
 }
 

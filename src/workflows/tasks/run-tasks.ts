@@ -11,7 +11,7 @@ import { Catalog } from '../../catalog/catalog.js';
 import { SETTINGS, type Settings } from '../../options/settings.js';
 import { Runs } from '../runs.js';
 import { answerFrom, formFor } from './form.js';
-import { checkedResponse, openQuestions } from './open-questions.js';
+import { checkedResponse, type OpenQuestion, openQuestions } from './open-questions.js';
 import { taskCalls } from './task-calls.js';
 import { endedState, outlineOf, type Task, type TaskState, workingState } from './task.js';
 
@@ -64,16 +64,28 @@ export class RunTasks {
       .map((open) => ({ ...open, ...checkedResponse(open.key, responses[open.key]) }));
     // A workflow cannot go on without its answer. A form that was only dismissed stays open.
     if (answered.some(({ action }) => action === 'decline')) return this.cancel(caller, runId);
-    for (const { action, runId, name, question, content } of answered) {
-      if (action !== 'accept') continue;
-      await this.call(caller, 'run_respond', { runId, name, value: answerFrom(question, content) });
-    }
+    for (const each of answered)
+      if (each.action === 'accept') await this.respond(caller, each, each.content);
     return true;
   }
 
   /** Gives whether the task exists. One that has ended stays as it is. */
   async cancel(caller: Caller, runId: string): Promise<boolean> {
     return (await this.call(caller, 'run_cancel', { runId })) !== undefined;
+  }
+
+  private async respond(
+    caller: Caller,
+    { key, runId, name, question }: OpenQuestion,
+    content: Record<string, unknown>,
+  ): Promise<void> {
+    const value = answerFrom(question, content);
+    const found = await this.call(caller, 'run_respond', { runId, name, value });
+    if (found?.ending.status !== 409) return;
+    // An answer that comes too late is ignored. One that could not be stored is not.
+    const open = await openQuestions(this.engine, await this.runs.own(runId, caller.principal));
+    if (open.some((each) => each.key === key))
+      throw new Refusal('invalid', textOf(found.ending.reply));
   }
 
   private async liveState(run: RunSnapshot): Promise<TaskState> {
