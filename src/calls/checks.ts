@@ -70,8 +70,12 @@ export class Checks {
 
   /** Whether a caller may still do what was checked earlier. The arguments are not validated again. */
   async again(caller: Caller, tool: CatalogTool, args: Arguments): Promise<void> {
-    this.access(caller, tool);
     await this.rateLimits.takeFor(caller, tool);
+    await this.judge(caller, tool, args);
+  }
+
+  private async judge(caller: Caller, tool: CatalogTool, args: Arguments): Promise<void> {
+    this.access(caller, tool);
     const invocation = await this.invocations.create(tool, args, caller);
     await invocation.guard();
     await this.authorize(caller, tool, await invocation.rebuild());
@@ -81,7 +85,7 @@ export class Checks {
   async mayUse(caller: Caller, tool: CatalogTool, given: Arguments): Promise<boolean> {
     const { value, problems } = repair(tool.info.inputSchema, given);
     if (problems.length > 0) return false;
-    return this.again(caller, tool, value as Arguments).then(
+    return this.judge(caller, tool, value as Arguments).then(
       () => true,
       () => false,
     );
@@ -159,7 +163,9 @@ export class Checks {
 
   private async validateAndAuthorize(call: Call, tool: CatalogTool): Promise<void> {
     call.stage = 'invalid';
-    const args = await call.invocation!.validate();
+    // What suggests values has no parameters, but can read the arguments that have been typed so far.
+    const typed = tool.target.substitute && (call.arguments as Arguments);
+    const args = typed ?? (await call.invocation!.validate());
     call.stage = 'denied';
     if (call.request.from !== 'app') await this.authorize(call.request.caller, tool, args);
   }

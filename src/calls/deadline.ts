@@ -1,4 +1,5 @@
 import { MAX_TIMER_MS } from '../../lib/values/duration.js';
+import { ANSWER_MS } from '../storage/index.js';
 import type { Call } from './call.js';
 import { failure } from './failure.js';
 import { Refusal } from './refusal.js';
@@ -26,7 +27,9 @@ export async function inTime(
 // The time that a person takes to answer is not the tool's: its own starts anew with the answer.
 function timeAfterAsking({ interview, timeout }: Call): number {
   if (!interview) return 0;
-  return interview.open > 0 ? timeout : interview.answeredAt + timeout - performance.now();
+  const now = performance.now();
+  if (interview.open === 0) return interview.answeredAt + timeout - now;
+  return Math.min(timeout, interview.askedAt + ANSWER_MS - now);
 }
 
 function within(timeout: number, work: Promise<Ending>): Promise<Ending | undefined> {

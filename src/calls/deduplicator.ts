@@ -48,7 +48,7 @@ export class Deduplicator {
     const product = await produce();
     // A call may be made again if an interceptor refused it, or if it failed and is safe to repeat.
     const isOver =
-      'result' in product ||
+      !('reply' in product) ||
       !(product.inputRequired ?? product.missing ?? isRepeatable(call.tool!));
     const isFinal = call.invoked && isOver;
     const kept = isFinal
@@ -74,7 +74,7 @@ export class Deduplicator {
     }
     if (holder.product !== undefined) {
       const product = JSON.parse(holder.product) as Product;
-      return 'result' in product ? product : { ...product, isFinal: true };
+      return 'reply' in product ? { ...product, isFinal: true } : product;
     }
     if (!holder.isOverdue) return undefined;
     if (!isRepeatable(tool)) {

@@ -64,12 +64,14 @@ export class Executor {
       const intercepted = await invocation.intercepted(work, () =>
         this.checks.afterChange(call, tool),
       );
-      const adopt = () =>
-        tool.info.outputSchema ? undefined : this.runs.adopt(call, intercepted.result);
-      return (
-        (await questionsOf(call)) ??
-        (await adopt()) ?? { outcome: 'ok', result: this.results.of(tool, intercepted) }
-      );
+      const questions = await questionsOf(call);
+      if (questions) return questions;
+      const startedRun = tool.info.outputSchema
+        ? undefined
+        : this.runs.runIn(call, intercepted.result);
+      return startedRun
+        ? { startedRun }
+        : { outcome: 'ok', result: this.results.of(tool, intercepted) };
     } catch (error) {
       const ending = await failure(call, error);
       return call.abortReason || ending.inputRequired
@@ -106,6 +108,7 @@ export class Executor {
   }
 
   private async deliver(call: Call, tool: CatalogTool, product: Product): Promise<Ending> {
+    if ('startedRun' in product) return this.runs.answer(call, product.startedRun);
     if (!('result' in product)) return this.screenError(call, product);
     const { result, ...rest } = product;
     // A run's output is screened each time it is read, which is what this package's own tools do.

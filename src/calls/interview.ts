@@ -21,6 +21,8 @@ export class Interview {
   /** How many questions the client is working on now, and when it last answered one. */
   open = 0;
   answeredAt = -Infinity;
+  /** When it was last asked. */
+  askedAt = -Infinity;
   /** How many questions have been put. */
   count = 0;
   private earlier: Asked = {};
@@ -109,6 +111,7 @@ export class Interview {
 
   private async whileAsking(answer: Promise<unknown>): Promise<unknown> {
     this.open++;
+    this.askedAt = performance.now();
     try {
       return await answer;
     } finally {

@@ -39,12 +39,15 @@ export interface Ending {
   byGuard?: boolean;
 }
 
-/** What came of calling a method, as JSON: a failure, or a result that is yet to be screened. */
-export type Product = Ending | (Pick<Ending, 'outcome' | 'error'> & { result: Result });
+/** What came of calling a method, as JSON: a failure, a run, or a result that is yet to be screened. */
+export type Product =
+  Ending | { startedRun: string } | (Pick<Ending, 'outcome' | 'error'> & { result: Result });
 
 /** Turns a call that has passed every check into a run. The workflows provide it. */
 export interface RunLauncher {
   launch(call: Call, input: Arguments): Promise<Ending>;
-  /** The answer for a tool that has itself started a run for its caller, and returned that. */
-  adopt(call: Call, result: unknown): Promise<Ending> | undefined;
+  /** The id of the run that a tool has itself started for its caller, if that is what it returned. */
+  runIn(call: Call, result: unknown): string | undefined;
+  /** Answers a call with its run. */
+  answer(call: Call, runId: string): Promise<Ending>;
 }

@@ -10,8 +10,8 @@ export interface CatalogContent extends CatalogTool {
   id: string;
   /** A resource's. */
   template?: UriTemplate;
-  /** For each argument that has suggestions, what gives them, behind the same guards. */
-  completers: Map<string, CatalogTool>;
+  /** What gives an argument's suggestions, if it has any, behind the same guards. */
+  completerFor(argument: string): CatalogTool;
 }
 
 /** Completes a declared resource or prompt, and adds any faults to `problems`. */
@@ -27,7 +27,9 @@ export function buildContent(tool: CatalogTool, problems: string[]): CatalogCont
     if (!Object.hasOwn(properties, name)) problems.push(`complete.${name} is for no argument.`);
   }
   const template = info.kind === 'resource' ? templateOf(tool, problems) : undefined;
-  return { ...tool, id: `${info.kind}:${info.name}`, template, completers };
+  const none = completerOf(tool, '', []);
+  const completerFor = (argument: string) => completers.get(argument) ?? none;
+  return { ...tool, id: `${info.kind}:${info.name}`, template, completerFor };
 }
 
 function templateOf({ options, info }: CatalogTool, problems: string[]): UriTemplate | undefined {

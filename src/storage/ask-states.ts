@@ -4,7 +4,8 @@ import type { Database } from './database.js';
 import { sql } from './sql.js';
 import type { TableDefinition } from './table-definition.js';
 
-const LIFETIME_MS = 15 * 60_000;
+/** How long a client has to answer a question. */
+export const ANSWER_MS = 15 * 60_000;
 
 /** What a call had asked its client, until the client repeats the call with the answers. */
 export const asksTable: TableDefinition = {
@@ -23,7 +24,7 @@ export class AskStates {
     const handle = randomBytes(24).toString('base64url');
     await this.database.execute(sql`
       INSERT INTO ${this.table} (id, questions, due_at)
-      VALUES (${digest([handle, binding])}, ${questions}, ${this.database.dialect.now} + ${LIFETIME_MS})`);
+      VALUES (${digest([handle, binding])}, ${questions}, ${this.database.dialect.now} + ${ANSWER_MS})`);
     return handle;
   }
 

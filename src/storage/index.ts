@@ -9,4 +9,4 @@ export type { TableDefinition } from './table-definition.js';
 export { clipText, fitName, ID_LENGTH, NAME_LENGTH } from './text.js';
 export { pruneAsks, pruneAudit, pruneCalls, pruneRuns } from './prune.js';
 export { CallKeys, type KeyClaim, type KeyHolder } from './call-keys.js';
-export { AskStates } from './ask-states.js';
+export { ANSWER_MS, AskStates } from './ask-states.js';

@@ -29,12 +29,10 @@ export class Launcher implements RunLauncher {
     return this.answer(call, await this.start(call, input));
   }
 
-  adopt(call: Call, result: unknown): Promise<Ending> | undefined {
+  runIn(call: Call, result: unknown): string | undefined {
     const { from, caller } = call.request;
     const owner = from === 'client' && isRecord(result) ? this.started.get(result) : undefined;
-    return owner && isSameCaller(owner, caller.principal)
-      ? this.answer(call, (result as Run).runId)
-      : undefined;
+    return owner && isSameCaller(owner, caller.principal) ? (result as Run).runId : undefined;
   }
 
   /** Notes a run that the app's own code has started, in case a tool returns it. */
@@ -43,7 +41,7 @@ export class Launcher implements RunLauncher {
     return run;
   }
 
-  private async answer(call: Call, runId: string): Promise<Ending> {
+  async answer(call: Call, runId: string): Promise<Ending> {
     call.runId = runId;
     if (call.request.channel?.takesTasks)
       return { outcome: 'pending', reply: { content: [] }, task: runId };

@@ -133,8 +133,7 @@ export class Methods {
     const named = this.named(method, params);
     if (!named) return { fault: { kind: 'method_not_found', message: 'Method not found' } };
     const { name, entry, args } = named;
-    if (method === 'completion/complete' && entry && !entry.target.substitute)
-      return completionOutcome();
+
     const traceparent = isRecord(params._meta) ? params._meta.traceparent : undefined;
     const ending = await this.pipeline.call({
       ...peer,
@@ -193,7 +192,7 @@ export class Methods {
     };
     return {
       name: `complete:${owner?.id ?? withoutQuery(ref!.name ?? ref!.uri)}`,
-      entry: owner?.completers.get(key) ?? owner,
+      entry: owner?.completerFor(key),
       args,
     };
   }

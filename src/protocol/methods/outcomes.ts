@@ -32,10 +32,10 @@ export function promptOutcome(ending: Ending, description?: string): Outcome {
   return { result: { description, messages } };
 }
 
-/** The outcome of asking for suggestions. Without an ending there are none. */
-export function completionOutcome(ending?: Ending): Outcome {
-  if (ending && !ending.screened) return faultOf(ending);
-  const values = Array.isArray(ending?.value) ? ending.value.map(String) : [];
+/** The outcome of asking for suggestions. */
+export function completionOutcome(ending: Ending): Outcome {
+  if (!ending.screened) return faultOf(ending);
+  const values = Array.isArray(ending.value) ? ending.value.map(String) : [];
   const completion = {
     values: values.slice(0, MAX_SUGGESTIONS),
     total: values.length,
