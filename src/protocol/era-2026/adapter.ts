@@ -6,7 +6,6 @@ import {
 } from '@modelcontextprotocol/server';
 import type { Subscription } from 'rxjs';
 import type { Change } from '../../catalog/changes.js';
-import { isRecord } from '../../options/rules.js';
 import type { Adapter, Exchange, Services } from '../adapter.js';
 import { type Answer, errorAnswer } from '../http/answer.js';
 import { relay, toWebRequest } from '../http/web.js';
@@ -46,18 +45,14 @@ export class Adapter2026 implements Adapter {
     const request = toWebRequest(caller.request, left.signal);
     // A request's signal follows the controller's only while the request is held on to.
     responder.onAbandon(() => left.abort(request.url));
-    const server = await this.serverFor(exchange);
-    this.servers.set(request, server);
+    this.servers.set(request, this.serverFor(exchange));
     return relay(await handler.fetch(request, { parsedBody: body }), responder);
   }
 
-  private async serverFor({ caller, body }: Exchange): Promise<McpServer> {
+  private serverFor({ caller }: Exchange): McpServer {
     const server = createServer(this.services, () => caller);
-    const name = calledTool(body);
-    if (name === undefined) return server;
-    const schema = await this.services.methods.inputSchemaOf(caller, name);
     // Where the SDK looks for the arguments that Mcp-Param headers must match.
-    server.toolInputSchemaJson = () => schema;
+    server.toolInputSchemaJson = (name) => this.services.methods.inputSchemaOf(caller, name);
     return server;
   }
 
@@ -72,9 +67,4 @@ export class Adapter2026 implements Adapter {
     if ('uri' in change) notify.resourceUpdated(change.uri);
     else notify[`${change.list}Changed`]();
   }
-}
-
-function calledTool(body: unknown): string | undefined {
-  if (!isRecord(body) || body.method !== 'tools/call' || !isRecord(body.params)) return undefined;
-  return typeof body.params.name === 'string' ? body.params.name : undefined;
 }

@@ -2,7 +2,13 @@ import { TasksClientExtension } from '@modelcontextprotocol/client/ext/tasks';
 import { Injectable } from '@nestjs/common';
 import { IsString, ValidateBy } from 'class-validator';
 import { z } from 'zod';
-import { ApprovalsService, GuardrailError, Tool, Workflow } from '../../../src/index.js';
+import {
+  ApprovalsService,
+  GuardrailError,
+  Tool,
+  ToolRegistry,
+  Workflow,
+} from '../../../src/index.js';
 import { PLATFORMS, withApp } from '../../support/app.js';
 import { clerk } from '../../support/auth.js';
 import { createDatabase } from '../../support/database.js';
@@ -309,5 +315,30 @@ describe.each(PLATFORMS)('a subscription on %s', (platform) => {
       await app.close();
       expect(await subscription.closed).toBe('graceful');
     });
+  });
+});
+
+describe('a 2026 request', () => {
+  const host = useScripts({ era: '2026' });
+
+  it('gets 404 for an unknown method', async () => {
+    const _meta = {
+      'io.modelcontextprotocol/protocolVersion': '2026-07-28',
+      'io.modelcontextprotocol/clientCapabilities': {},
+    };
+    const { status, json } = await host.post(
+      { jsonrpc: '2.0', id: 1, method: 'no/such', params: { _meta } },
+      { headers: { 'mcp-protocol-version': '2026-07-28', 'mcp-method': 'no/such' } },
+    );
+    expect([status, json.error.code]).toEqual([404, -32601]);
+  });
+
+  it('is refused if a header disagrees with its argument', async () => {
+    const input = { type: 'object', properties: { at: { type: 'string', 'x-mcp-header': 'At' } } };
+    host.app.get(ToolRegistry).register({ ...forClerks, name: 'go', input, handler: () => 'ok' });
+    const params = { name: 'go', arguments: { at: 'eu' } };
+    const send = (at) => host.send('tools/call', params, { headers: { 'mcp-param-at': at } });
+    expect((await send('us')).error.code).toBe(-32020);
+    expect((await send('eu')).result.content[0].text).toBe('ok');
   });
 });
