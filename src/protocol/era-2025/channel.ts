@@ -8,7 +8,7 @@ import {
 import type { ClientChannel } from '../../calls/client-channel.js';
 import { type ClientRequest, LOG_LEVELS, type LogLevel } from '../../catalog/tool-context.js';
 
-// The call's own timeout ends a wait for an answer, through its signal.
+// The call's own deadline ends a wait for an answer, through its signal.
 const LONGEST_TIMER = 2 ** 31 - 1;
 
 /** What the SDK gives the handler of one request. */

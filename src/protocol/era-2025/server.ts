@@ -1,3 +1,4 @@
+import { setTimeout as pause } from 'node:timers/promises';
 import { Server } from '@modelcontextprotocol/sdk/server/index.js';
 import { ErrorCode, type JSONRPCRequest, type Result } from '@modelcontextprotocol/sdk/types.js';
 import { AjvJsonSchemaValidator } from '@modelcontextprotocol/sdk/validation/ajv';
@@ -11,13 +12,16 @@ import { Subscriptions } from './subscriptions.js';
 // Left to itself, the SDK builds a validator for each server, at the cost of a whole call.
 const jsonSchemaValidator = new AjvJsonSchemaValidator();
 
+/** How long a closing server waits for cancelled calls, whose methods may ignore their signal. */
+const UNWIND = 1000;
+
 /** How a server meets its client. */
 export interface ServerOptions {
   callerOf(extra: Extra): Caller;
   /** Whether it outlives one HTTP request, and so can ask the client and send it notices. */
   isLasting?: boolean;
-  /** Called when the work for a cancelled request has ended. Such a request gets no reply. */
-  onCancelled?(extra: Extra): void;
+  /** Called when a request is cancelled. Such a request gets no reply. */
+  onCancelled?: (extra: Extra) => void;
 }
 
 /** The SDK's server over the shared methods. It holds no tools of its own, so it is cheap to make. */
@@ -40,21 +44,30 @@ export class Server2025 extends Server implements ClientState {
     this.fallbackRequestHandler = (request, extra) => this.track(request, extra);
   }
 
-  /** Cancels the calls under way, and waits until they are audited. */
+  /** Cancels the calls under way, and gives them a moment to end and be audited. */
   override async close(): Promise<void> {
     await super.close();
-    await Promise.allSettled(this.working);
+    await Promise.race([Promise.allSettled(this.working), pause(UNWIND, null, { ref: false })]);
   }
 
   private async track(request: JSONRPCRequest, extra: Extra): Promise<Result> {
+    this.watchCancel(extra);
     const work = this.answer(request, extra);
     this.working.add(work);
     try {
       return await work;
     } finally {
       this.working.delete(work);
-      if (extra.signal.aborted) this.options.onCancelled?.(extra);
     }
+  }
+
+  private watchCancel(extra: Extra): void {
+    const { onCancelled } = this.options;
+    if (!onCancelled) return;
+    // Not at once, so that the call can first withdraw its questions.
+    const tell = () => void setImmediate(onCancelled, extra);
+    if (extra.signal.aborted) tell();
+    else extra.signal.addEventListener('abort', tell);
   }
 
   private async answer({ method, params }: JSONRPCRequest, extra: Extra): Promise<Result> {

@@ -1,4 +1,4 @@
-import type { Server } from '@modelcontextprotocol/server';
+import type { McpServer } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import type { Change } from '../../catalog/changes.js';
 import type { ServeEra } from '../stdio/port.js';
@@ -6,16 +6,16 @@ import { createServer } from './server.js';
 
 /** Serves a 2026 client on stdio. The SDK passes a notice on only to those who listen for it. */
 export const serve: ServeEra = async (services, callerOf, port) => {
-  let server: Server | undefined;
-  const handle = serveStdio(() => (server = createServer(services, callerOf)), {
+  let mcp: McpServer | undefined;
+  const handle = serveStdio(() => (mcp = createServer(services, callerOf)), {
     transport: port,
     legacy: 'reject',
   });
   const announce = async (change: Change) => {
     if ('list' in change)
-      await server?.notification({ method: `notifications/${change.list}/list_changed` });
+      await mcp?.server.notification({ method: `notifications/${change.list}/list_changed` });
     else if (await services.methods.mayWatch(callerOf(), change.uri))
-      await server?.sendResourceUpdated({ uri: change.uri });
+      await mcp?.server.sendResourceUpdated({ uri: change.uri });
   };
   const following = services.changes.subscribe(
     (change) => void announce(change).catch(() => undefined),

@@ -123,6 +123,10 @@ function isId(id: unknown): boolean {
   return typeof id === 'string' || Number.isSafeInteger(id);
 }
 
+function isOptionalId(id: unknown): boolean {
+  return id === undefined || isId(id);
+}
+
 // The SDKs drop what is malformed, and its sender would wait for ever.
 function isMessage(value: unknown): value is Message {
   if (!isRecord(value) || value.jsonrpc !== '2.0') return false;
@@ -130,10 +134,10 @@ function isMessage(value: unknown): value is Message {
   const { jsonrpc: _jsonrpc, id, method, params = {}, ...others } = value;
   return (
     typeof method === 'string' &&
-    (id === undefined || isId(id)) &&
+    isOptionalId(id) &&
     Object.keys(others).length === 0 &&
     isRecord(params) &&
     (params._meta === undefined ||
-      (isRecord(params._meta) && isId(params._meta.progressToken ?? 0)))
+      (isRecord(params._meta) && isOptionalId(params._meta.progressToken)))
   );
 }
