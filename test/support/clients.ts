@@ -134,3 +134,6 @@ export const toolCall = (name, args = {}, id: any = 1) => ({
   method: 'tools/call',
   params: { name, arguments: args },
 });
+
+/** The HTTP status in an error of either SDK. */
+export const statusOf = (error) => error.status ?? error.code;

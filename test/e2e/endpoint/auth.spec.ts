@@ -4,6 +4,7 @@ import { APP_GUARD } from '@nestjs/core';
 import { McpContext, Tool } from '../../../src/index.js';
 import { PLATFORMS, toolCall, withApp } from '../../support/app.js';
 import { Public, TokenGuard, userOf } from '../../support/auth.js';
+import { statusOf } from '../../support/clients.js';
 import { until } from '../../support/until.js';
 
 @Injectable()
@@ -34,7 +35,7 @@ describe.each(PLATFORMS)('authentication on %s', (platform) => {
     within({ guards: [] }, async (host) => {
       await expectChallenge(host);
       await expectChallenge(host, 'anything');
-      await expect(host.connect()).rejects.toMatchObject({ code: 401 });
+      expect(await host.connect().catch(statusOf)).toBe(401);
       expect(host.logs.join()).toContain('/mcp is closed');
     }));
 

@@ -1,6 +1,6 @@
 import { Body, Controller, Injectable, Post, VersioningType } from '@nestjs/common';
 import { Arg, McpContext, Tool } from '../../../src/index.js';
-import { PLATFORMS, toolCall, useApp, withApp } from '../../support/app.js';
+import { PLATFORMS, clientsOf, toolCall, useApp, withApp } from '../../support/app.js';
 import { clerk, tokenOf } from '../../support/auth.js';
 
 @Injectable()
@@ -141,6 +141,23 @@ describe.each(PLATFORMS)('the endpoint on %s', (platform) => {
     expect([response.status, response.text]).toEqual([status, expect.stringContaining(cause)]);
     expect(response.json.error ?? response.json.result.isError).toBeTruthy();
     expect([service.calls, ({} as any).polluted]).toEqual([before, undefined]);
+  });
+
+  it.each([
+    ['arguments that are no object', [1], 'object'],
+    ['a wrong type', { text: {} }, 'text'],
+    ['arguments past the limit', { text: 'x'.repeat(2 * MEBIBYTE) }, 'limit of 2097152 bytes'],
+    ['deep nesting', { text: 'a', meta: JSON.parse(nested(40)) }, 'limit of 32 levels'],
+    ['__proto__', JSON.parse('{"text":"a","__proto__":{"polluted":1}}'), '__proto__'],
+  ])('names the cause for %s in 2026 too, and records it', async (_, args, cause) => {
+    const { send } = clientsOf(host.url, [], { era: '2026' });
+    const user = { sub: `caller-${cause}` };
+    const { result } = await send('tools/call', { name: 'notes_save', arguments: args }, { user });
+    expect(result).toMatchObject({
+      isError: true,
+      content: [{ text: expect.stringContaining(cause) }],
+    });
+    expect(await host.audit({ principalId: user.sub })).toMatchObject([{ outcome: 'invalid' }]);
   });
 
   it('authenticates before it complains of a body', async () => {

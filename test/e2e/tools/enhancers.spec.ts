@@ -26,6 +26,7 @@ import { map, of, tap } from 'rxjs';
 import { Arg, McpContext, Tool } from '../../../src/index.js';
 import { PLATFORMS, toolCall, useApp, withApp } from '../../support/app.js';
 import { clerk, CurrentUser, manager, Roles, RolesGuard } from '../../support/auth.js';
+import { statusOf } from '../../support/clients.js';
 
 const open = { description: 'A tool', roles: '*' } as const;
 const store = new AsyncLocalStorage();
@@ -415,7 +416,7 @@ describe('what the options name', () => {
     }
     const mcp = { auth: { guards: [WordGuard] }, interceptors: [Signs] };
     await withApp({ imports: [PrivateModule], providers: [StockService], mcp }, async (host) => {
-      await expect(host.connect(clerk)).rejects.toMatchObject({ code: 403 });
+      expect(await host.connect(clerk).catch(statusOf)).toBe(403);
       const client = await host.connect(clerk, { 'x-word': 'sesame' });
       expect(
         (await client.callTool({ name: 'stock_echo', arguments: { text: 'open' } })).content[0]

@@ -1,0 +1,168 @@
+import { randomBytes } from 'node:crypto';
+import { Injectable } from '@nestjs/common';
+import { SpanKind, SpanStatusCode, context, propagation, trace } from '@opentelemetry/api';
+import {
+  InMemorySpanExporter,
+  NodeTracerProvider,
+  SimpleSpanProcessor,
+} from '@opentelemetry/sdk-trace-node';
+import {
+  Arg,
+  McpContext,
+  Prompt,
+  Resource,
+  Tool,
+  Workflow,
+  WorkflowsService,
+} from '../../../src/index.js';
+import { ERAS, useApp, withApp } from '../../support/app.js';
+import { createDatabase } from '../../support/database.js';
+import { until } from '../../support/until.js';
+
+const open = { description: 'Open to all', roles: '*' as const };
+const work = (name) => trace.getTracer('app').startSpan(name).end();
+
+@Injectable()
+class ShopService {
+  @Tool(open)
+  find(@Arg('text') text: string) {
+    work('query');
+    if (text.startsWith('crash')) throw new Error('db password');
+    return text;
+  }
+
+  @Resource({ ...open, uri: 'shop://terms', name: 'terms' })
+  terms() {
+    return 'Terms';
+  }
+
+  @Prompt({ ...open, name: 'greet' })
+  greet() {
+    return 'Hello';
+  }
+
+  @Workflow({ ...open, name: 'ship' })
+  async ship(@McpContext() wf) {
+    const label = ({ attempt }) =>
+      attempt === 1 ? Promise.reject(new Error('Busy')) : work('carrier');
+    await wf.step('label', label, { retry: { attempts: 2, delay: 1 } });
+    await wf.call('find', 'shop_find', { text: 'a' });
+  }
+
+  @Workflow({ ...open, name: 'await' })
+  async awaitParcel(@McpContext() wf) {
+    await wf.step('before', () => 1);
+    await wf.event('parcel');
+    await wf.step('after', () => 2);
+  }
+}
+
+const exporter = new InMemorySpanExporter();
+const provider = new NodeTracerProvider({ spanProcessors: [new SimpleSpanProcessor(exporter)] });
+beforeAll(() => provider.register());
+afterAll(async () => {
+  await provider.shutdown();
+  for (const api of [trace, context, propagation]) api.disable();
+});
+
+const CALLER = '00f067aa0ba902b7';
+const idOf = (span) => span.spanContext().spanId;
+const parentOf = (span) => span.parentSpanContext?.spanId;
+
+/** A caller's trace, and the spans that have ended in it. */
+function newTrace() {
+  const traceId = randomBytes(16).toString('hex');
+  const all = () =>
+    exporter.getFinishedSpans().filter((span) => span.spanContext().traceId === traceId);
+  const named = (name) => all().filter((span) => span.name === name);
+  const one = (name) => until(() => named(name)[0], 5000);
+  return { traceId, traceparent: `00-${traceId}-${CALLER}-01`, all, named, one };
+}
+
+describe.each(ERAS)('spans in %s', (era) => {
+  const host = useApp({ era, providers: [ShopService] });
+  const call = (name, args, { traceparent }) =>
+    host.send('tools/call', { name, arguments: args, _meta: { traceparent } });
+
+  it("continue the trace in _meta, and are the parent of the app's own", async () => {
+    const caller = newTrace();
+    await call('shop_find', { text: 'private words' }, caller);
+    const span = await caller.one('tools/call shop_find');
+    expect([parentOf(span), span.kind, span.status.code]).toEqual([
+      CALLER,
+      SpanKind.SERVER,
+      SpanStatusCode.UNSET,
+    ]);
+    expect(span.instrumentationScope.name).toBe('nest-durable-mcp');
+    expect(parentOf(await caller.one('query'))).toBe(idOf(span));
+    expect(JSON.stringify(span.attributes)).not.toContain('private words');
+    expect((await host.audit())[0].traceId).toBe(caller.traceId);
+  });
+
+  it.each([
+    ['tools/call', { name: 'shop_find', arguments: { text: 'a' } }],
+    ['resources/read', { uri: 'shop://terms' }],
+    ['prompts/get', { name: 'greet' }],
+  ])('continue the trace in the header of %s', async (method, params) => {
+    const { traceparent, all } = newTrace();
+    await host.send(method, params, { headers: { traceparent } });
+    const span = await until(() => all().find(({ name }) => name.startsWith(method)), 5000);
+    expect(parentOf(span)).toBe(CALLER);
+  });
+
+  it('start a trace of their own after a malformed traceparent', async () => {
+    exporter.reset();
+    expect(
+      (await call('shop_find', { text: 'a' }, { traceparent: 'nonsense' })).result.isError,
+    ).toBeFalsy();
+    const span = await until(() =>
+      exporter.getFinishedSpans().find(({ name }) => name === 'tools/call shop_find'),
+    );
+    expect(parentOf(span)).toBeUndefined();
+  });
+
+  it("mark a failure, without the error's text", async () => {
+    const caller = newTrace();
+    await call('shop_find', { text: 'crash' }, caller);
+    const { status, attributes, events } = await caller.one('tools/call shop_find');
+    expect(status.code).toBe(SpanStatusCode.ERROR);
+    expect(JSON.stringify([status, attributes, events])).not.toContain('db password');
+  });
+
+  it('nest a run under its call, each attempt under the run, and a tool under its step', async () => {
+    const caller = newTrace();
+    await call('wf_ship', {}, caller);
+    const step = await caller.one('step find');
+    await until(() => caller.named('run wf_ship').map(idOf).includes(parentOf(step)), 5000);
+    const runs = caller.named('run wf_ship');
+    const attempts = caller.named('step label');
+    expect(parentOf(runs[0])).toBe(idOf(await caller.one('tools/call wf_ship')));
+    expect(attempts.map(({ status }) => status.code)).toEqual([
+      SpanStatusCode.ERROR,
+      SpanStatusCode.UNSET,
+    ]);
+    for (const attempt of attempts) expect(runs.map(idOf)).toContain(parentOf(attempt));
+    expect(parentOf(await caller.one('carrier'))).toBe(idOf(attempts[1]));
+    expect(parentOf(await caller.one('tools/call shop_find'))).toBe(idOf(step));
+  });
+});
+
+describe('the trace of a run', () => {
+  it('goes on after a restart, with no span for a replayed step', async () => {
+    const database = await createDatabase();
+    const app = { database, providers: [ShopService] };
+    const caller = newTrace();
+    const params = { name: 'wf_await', _meta: { traceparent: caller.traceparent } };
+    try {
+      const { result } = await withApp(app, (host) => host.send('tools/call', params));
+      await withApp(app, async (host) => {
+        await host.app.get(WorkflowsService).send(result.structuredContent.runId, 'parcel', {});
+        await until(() => caller.named('run wf_await').length === 2, 10_000);
+      });
+      expect(caller.named('step before')).toHaveLength(1);
+      expect(parentOf(await caller.one('step after'))).toBe(idOf(caller.named('run wf_await')[1]));
+    } finally {
+      await database.drop();
+    }
+  });
+});
