@@ -14,18 +14,22 @@ export function isListen(message: unknown): message is Record<string, unknown> {
  * A subscription with only those resources that its caller may watch, which its acknowledgement
  * then names. A malformed one is left as it is, for the SDK to refuse.
  */
-export async function narrowListen<T extends Record<string, unknown>>(
+export async function narrowListen(
   methods: Methods,
   caller: Caller,
-  message: T,
-): Promise<T> {
+  message: Record<string, unknown>,
+): Promise<{ body: unknown; uris: string[] }> {
   const { params } = message;
-  if (!isRecord(params) || !isRecord(params.notifications)) return message;
+  if (!isRecord(params) || !isRecord(params.notifications)) return { body: message, uris: [] };
   const asked = params.notifications.resourceSubscriptions;
-  if (!Array.isArray(asked) || !asked.every((uri) => typeof uri === 'string')) return message;
+  if (!Array.isArray(asked) || !asked.every((uri) => typeof uri === 'string'))
+    return { body: message, uris: [] };
   const resourceSubscriptions: string[] = [];
   for (const uri of [...new Set(asked)].slice(0, MAX_RESOURCES))
     if (await methods.mayWatch(caller, uri)) resourceSubscriptions.push(uri);
   const notifications = { ...params.notifications, resourceSubscriptions };
-  return { ...message, params: { ...params, notifications } };
+  return {
+    body: { ...message, params: { ...params, notifications } },
+    uris: resourceSubscriptions,
+  };
 }

@@ -5,6 +5,8 @@ import { z } from 'zod';
 import {
   ApprovalsService,
   GuardrailError,
+  Resource,
+  ResourcesService,
   Tool,
   ToolRegistry,
   Workflow,
@@ -32,6 +34,16 @@ class CouponDto {
 
 @Injectable()
 class Extras {
+  @Resource({ ...forClerks, name: 'stock', uri: 'shop://stock' })
+  stock() {
+    return 'plenty';
+  }
+
+  @Resource({ ...forClerks, name: 'news', uri: 'shop://news' })
+  news() {
+    return 'none';
+  }
+
   @Tool({ ...forClerks, name: 'broken' })
   broken() {
     return crash();
@@ -340,5 +352,31 @@ describe('a 2026 request', () => {
     const send = (at) => host.send('tools/call', params, { headers: { 'mcp-param-at': at } });
     expect((await send('us')).error.code).toBe(-32020);
     expect((await send('eu')).result.content[0].text).toBe('ok');
+  });
+});
+
+describe('subscriptions', () => {
+  const host = useScripts(options);
+  afterEach(() => void (policy.denied = ''));
+
+  it('stop telling of a resource that their caller may no longer read', async () => {
+    const client = await host.connect();
+    const resourceSubscriptions = ['shop://stock', 'shop://news'];
+    const { honoredFilter } = await client.listen({ resourceSubscriptions });
+    expect(honoredFilter).toEqual({ resourceSubscriptions });
+    policy.denied = 'stock';
+    for (const uri of resourceSubscriptions) host.app.get(ResourcesService).changed(uri);
+    await until(() => client.heard.length > 0);
+    expect(client.heard.map(({ params }) => params.uri)).toEqual(['shop://news']);
+  });
+
+  it('are capped for each principal', async () => {
+    const client = await host.connect({ ...clerk, sub: 'eager' });
+    const listen = (each) => each.listen({ toolsListChanged: true });
+    const open = await Promise.all(Array.from({ length: 100 }, () => listen(client)));
+    await expect(listen(client)).rejects.toThrow('100 subscriptions');
+    await listen(await host.connect());
+    await open[0].close();
+    await until(() => listen(client).catch(() => false));
   });
 });
