@@ -64,7 +64,7 @@ class AdminController {
 
 @Controller()
 class BadController {
-  @Tool({ description: 'A tool' }) @Get() raw(@Res() _response) {}
+  @Tool({ description: 'A tool' }) @Get('raw') raw(@Res() _response) {}
   @Tool({ description: 'A tool' }) @Post() upload(@UploadedFile() _file) {}
 }
 
@@ -78,7 +78,7 @@ class PingService {
 const problemsOf = (options) =>
   bootApp(options).then(
     (host) => host.close(),
-    (error) => error.problems,
+    (error) => error.problems ?? Promise.reject(error),
   );
 
 describe('the boot', () => {
