@@ -47,7 +47,8 @@ export class Server2025 extends Server implements ClientState {
   /** Cancels the calls under way, and gives them a moment to end and be audited. */
   override async close(): Promise<void> {
     await super.close();
-    await Promise.race([Promise.allSettled(this.working), pause(UNWIND, null, { ref: false })]);
+    if (this.working.size > 0)
+      await Promise.race([Promise.allSettled(this.working), pause(UNWIND)]);
   }
 
   private async track(request: JSONRPCRequest, extra: Extra): Promise<Result> {
