@@ -58,7 +58,11 @@ function onExpress(app: Express, path: string, argumentBytes: number): void {
 
 function onFastify(app: Fastify, path: string, argumentBytes: number): void {
   const read = async (request: HttpRequest, _reply: unknown, payload: Readable) => {
-    if (request.method !== 'POST') return payload;
+    const { method, headers } = request;
+    // Some clients send the same headers with every request, and Fastify refuses empty JSON.
+    if (method === 'DELETE' && !Number(headers['content-length']) && !headers['transfer-encoding'])
+      delete headers['content-type'];
+    if (method !== 'POST') return payload;
     await readBody(request, payload, argumentBytes);
     const receivedEncodedLength = Number(request.headers['content-length'] ?? 0);
     if (request.headers['content-length'] === '0') delete request.headers['content-length'];
