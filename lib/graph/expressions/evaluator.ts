@@ -1,0 +1,163 @@
+import { type JsonObject, type JsonValue, setOwn } from '../../values/json.js';
+import { Fault, shorten } from './fault.js';
+import type { Budget } from './limits.js';
+import { accepts, mismatch, notBoolean, notIterable } from './overloads.js';
+import type { Call, Comprehension, Node, Path } from './tree.js';
+import { isMap, ownValue, sortedKeys, toKey, typeOf } from './values.js';
+
+/** The innermost variable of a loop or a `cel.bind`. */
+interface Local {
+  name: string;
+  value: JsonValue;
+  outer?: Local;
+}
+
+/** Making an error takes as long as this many operations. */
+const FAULT_COST = 250;
+
+/** Evaluates expressions over one scope, and pays for each operation from one budget. */
+export class Evaluator {
+  constructor(
+    private readonly scope: JsonObject,
+    private readonly budget: Budget,
+  ) {}
+
+  /** The result may share parts with the scope. Throws a `Fault`. */
+  evaluate(node: Node, local?: Local): JsonValue {
+    this.budget.spend(1);
+    switch (node.kind) {
+      case 'literal':
+        return node.value;
+      case 'path':
+        return this.follow(node, local) ?? null;
+      case 'call':
+        return this.call(node, local);
+      case 'loop':
+        return this.loop(node, local);
+      case 'list':
+        return node.items.map((item) => this.evaluate(item, local));
+      case 'map':
+        return this.map(node.entries, local);
+      case 'logic':
+        return this.decide(node.decisive, node.operands, (operand) => this.test(operand, local));
+      case 'choice':
+        return this.evaluate(this.test(node.test, local) ? node.yes : node.no, local);
+      case 'bind':
+        return this.evaluate(node.body, {
+          name: node.variable,
+          value: this.evaluate(node.value, local),
+          outer: local,
+        });
+      case 'has':
+        return this.follow(node.optional, local) !== undefined;
+      case 'fallback': {
+        const value = this.follow(node.optional, local);
+        return value === undefined ? this.evaluate(node.otherwise, local) : value;
+      }
+    }
+  }
+
+  private test(node: Node, local?: Local): boolean {
+    const value = this.evaluate(node, local);
+    if (typeof value !== 'boolean') throw notBoolean(typeOf(value));
+    return value;
+  }
+
+  private follow(path: Path, local?: Local): JsonValue | undefined {
+    const { root, keys, isOptional } = path;
+    let value = typeof root === 'string' ? this.variable(root, local) : this.evaluate(root, local);
+    if (value === undefined && !isOptional) throw missing(path, 'its variable is not set here');
+    for (const node of keys) {
+      if (value === undefined) break;
+      const key = this.evaluate(node, local);
+      const part = this.partOf(value, key);
+      if (part === undefined && !isOptional) throw missing(path, whyMissing(value, key));
+      value = part;
+    }
+    return value;
+  }
+
+  private variable(name: string, local?: Local): JsonValue | undefined {
+    for (let each = local; each; each = each.outer) {
+      this.budget.spendOnText(name.length);
+      if (each.name === name) return each.value;
+    }
+    return ownValue(this.scope, name);
+  }
+
+  private partOf(value: JsonValue, key: JsonValue): JsonValue | undefined {
+    if (isMap(value)) return ownValue(value, toKey(key, this.budget));
+    return Array.isArray(value) && typeof key === 'number' ? value[key] : undefined;
+  }
+
+  private call({ name, overloads, operands }: Call, local?: Local): JsonValue {
+    this.budget.spend(2);
+    const values = operands.map((operand) => this.evaluate(operand, local));
+    const types = values.map(typeOf);
+    const form = overloads.find((each) => accepts(each, types));
+    if (!form) throw mismatch(name, overloads, types);
+    return form.run(values, this.budget);
+  }
+
+  private map(entries: [Node, Node][], local?: Local): JsonObject {
+    this.budget.spend(entries.length * 4);
+    const map: JsonObject = {};
+    for (const [key, value] of entries) {
+      setOwn(map, toKey(this.evaluate(key, local), this.budget), this.evaluate(value, local));
+    }
+    return map;
+  }
+
+  private loop(
+    { name, variable, range, test, transform }: Comprehension,
+    outer?: Local,
+  ): JsonValue {
+    const items = this.itemsOf(name, this.evaluate(range, outer));
+    const pass = (value: JsonValue): Local => {
+      this.budget.spend(1);
+      return { name: variable, value, outer };
+    };
+    const holds = (item: JsonValue) => !test || this.test(test, pass(item));
+    if (name === 'all' || name === 'exists') return this.decide(name === 'exists', items, holds);
+    const kept = test ? items.filter(holds) : items;
+    if (name === 'exists_one') return kept.length === 1;
+    return transform ? kept.map((item) => this.evaluate(transform, pass(item))) : kept;
+  }
+
+  private itemsOf(name: string, range: JsonValue): JsonValue[] {
+    if (Array.isArray(range)) return range;
+    if (isMap(range)) return sortedKeys(range, this.budget);
+    throw notIterable(name, typeOf(range));
+  }
+
+  /** As CEL has it, a decisive operand settles the matter even if another one fails. */
+  private decide<T>(decisive: boolean, operands: T[], test: (operand: T) => boolean): boolean {
+    let fault: Fault | undefined;
+    for (const operand of operands) {
+      try {
+        if (test(operand) === decisive) return decisive;
+      } catch (error) {
+        if (!(error instanceof Fault) || error.code === 'expression_limit') throw error;
+        this.budget.spend(FAULT_COST);
+        fault ??= error;
+      }
+    }
+    if (fault) throw fault;
+    return !decisive;
+  }
+}
+
+function missing({ source }: Path, reason: string): Fault {
+  return new Fault(
+    `${source} is missing: ${reason}`,
+    `Test it first with has(${source}), or give a default with .? and orValue().`,
+  );
+}
+
+function whyMissing(value: JsonValue, key: JsonValue): string {
+  const name = typeof key === 'object' ? `of type ${typeOf(key)}` : `'${shorten(String(key))}'`;
+  if (Array.isArray(value)) return `a list of ${value.length} has no index ${name}`;
+  return isMap(value)
+    ? `there is no key ${name}`
+    : `a value of type ${typeOf(value)} has no key ${name}`;
+}

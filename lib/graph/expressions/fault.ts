@@ -1,0 +1,25 @@
+/** What is wrong with an expression, and what its author can do about it. */
+export class Fault extends Error {
+  constructor(
+    /** A sentence without its full stop. */
+    message: string,
+    readonly fix: string,
+    readonly code: 'expression_failed' | 'expression_limit' = 'expression_failed',
+  ) {
+    super(message);
+  }
+
+  static limit(message: string, fix: string): Fault {
+    return new Fault(message, fix, 'expression_limit');
+  }
+
+  /** The message, after the expression that it is about. */
+  about(source: string): string {
+    return `In \${{ ${shorten(source, 200)} }}: ${this.message}.`;
+  }
+}
+
+/** The start of a text that may be too long for a message. */
+export function shorten(text: string, length = 60): string {
+  return text.length > length ? `${text.slice(0, length).replace(/[\uD800-\uDBFF]$/, '')}…` : text;
+}

@@ -1,0 +1,42 @@
+import type { JsonValue } from '../../values/json.js';
+import type { Template } from '../graph.js';
+import { Compiler } from './compiler.js';
+import { inspect, type Inspection } from './inspect.js';
+import { EXPRESSION_LIMITS } from './limits.js';
+import { render } from './render.js';
+
+export type { Inspection } from './inspect.js';
+export { EXPRESSION_LIMITS } from './limits.js';
+
+/** Evaluates and examines the `${{ … }}` in a definition's strings. */
+export interface Expressions {
+  /**
+   * Synchronous and deterministic, with one cost budget for the whole template.
+   * Throws an `EngineError`: `expression_failed` or `expression_limit`.
+   */
+  render(template: Template, scope: Record<string, unknown>): JsonValue;
+  /** What can be known of a string without data. Never throws. */
+  inspect(text: string): Inspection;
+}
+
+let loading: Promise<Expressions> | undefined;
+
+/** Loads the CEL parser, which is ESM only, on first use. */
+export function loadExpressions(): Promise<Expressions> {
+  return (loading ??= load());
+}
+
+async function load(): Promise<Expressions> {
+  const { Environment } = await import('@marcbachmann/cel-js');
+  const environment = new Environment({
+    enableOptionalTypes: true,
+    limits: { maxAstNodes: EXPRESSION_LIMITS.nodes, maxDepth: EXPRESSION_LIMITS.nesting },
+  });
+  // Only the library's parser is used. Its evaluator cannot be metered, takes a map's
+  // `constructor` key for its class, and keeps integers apart from JSON's numbers.
+  const compiler = new Compiler((source) => environment.parse(source).ast);
+  return {
+    render: (template, scope) => render(compiler, template, scope),
+    inspect: (text) => inspect(compiler, text),
+  };
+}
