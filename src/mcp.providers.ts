@@ -20,8 +20,10 @@ import { RUN_LAUNCHER } from './calls/run-launcher.js';
 import { Catalog } from './catalog/catalog.js';
 import { Changes } from './catalog/changes.js';
 import { Contents } from './catalog/contents.js';
+import { Registrar } from './catalog/registrar.js';
 import { ResourcesService } from './catalog/resources.service.js';
 import { RouteLocator } from './catalog/route-locator.js';
+import { Sources } from './catalog/sources.js';
 import { ToolExplorer } from './catalog/tool.explorer.js';
 import { ToolRegistry } from './catalog/tool.registry.js';
 import { McpLifecycle } from './mcp.lifecycle.js';
@@ -41,6 +43,8 @@ import { ApprovalsService } from './workflows/approvals/approvals.service.js';
 import { Decisions } from './workflows/approvals/decisions.js';
 import { Definitions } from './workflows/definitions.js';
 import { engineProvider } from './workflows/engine.provider.js';
+import { CallNames } from './workflows/graphs/call-names.js';
+import { Graphs } from './workflows/graphs/graphs.js';
 import { Launcher } from './workflows/launcher.js';
 import { Retention } from './workflows/retention.js';
 import { RunExecutor } from './workflows/run-executor.js';
@@ -58,7 +62,15 @@ export const EXPORTS = [
   AuditService,
   WorkflowsService,
   ApprovalsService,
+  Restorer,
   Catalog,
+  Contents,
+  Registrar,
+  Sources,
+  Checks,
+  Listing,
+  Pipeline,
+  Graphs,
 ];
 
 /** The module's parts, from the lowest layer up. */
@@ -81,6 +93,8 @@ export const PROVIDERS: Provider[] = [
   Catalog,
   RouteLocator,
   ToolExplorer,
+  Registrar,
+  Sources,
   ToolRegistry,
   HostContainer,
   Enhancers,
@@ -105,6 +119,8 @@ export const PROVIDERS: Provider[] = [
   RunExecutor,
   Retention,
   WorkflowsService,
+  CallNames,
+  Graphs,
   Definitions,
   RunTools,
   RunTasks,

@@ -26,8 +26,7 @@ export class Executor {
   async execute(call: Call, tool: CatalogTool): Promise<Ending> {
     call.checkTime();
     const { approved } = call.request;
-    if (startsRun(tool) && !approved)
-      return this.runs.launch(call, gather(tool, call.invocation!.parts()));
+    if (startsRun(tool) && !approved) return this.launch(call, tool);
     const produce = () => this.produce(call, tool);
     const isKeyed = tool.options.deduplicate && call.idempotencyKey !== undefined && !approved;
     return this.deliver(
@@ -43,6 +42,16 @@ export class Executor {
     return call.tool
       ? this.deliver(call, call.tool, await this.withFallback(call, call.tool, refusal, ending))
       : ending;
+  }
+
+  private async launch(call: Call, tool: CatalogTool): Promise<Ending> {
+    const input = gather(tool, call.invocation!.parts());
+    if (tool.admit) {
+      call.stage = 'invalid';
+      await tool.admit(input as never, call.request.caller);
+      call.checkTime();
+    }
+    return this.runs.launch(call, input);
   }
 
   private async produce(call: Call, tool: CatalogTool): Promise<Product> {

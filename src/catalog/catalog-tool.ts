@@ -1,8 +1,10 @@
 import type { Type } from '@nestjs/common';
 import type { InstanceWrapper } from '@nestjs/core/injector/instance-wrapper.js';
 import type { JsonSchema } from '../../lib/schema/index.js';
+import type { Caller } from '../auth/caller.js';
 import type { ToolInfo } from '../options/tool-info.js';
 import type { ResourceOptions } from './content-options.js';
+import { isBuiltIn } from './decorators/built-in.decorator.js';
 import type { Parameter } from './parameters/parameter.js';
 import type { Route } from './route.js';
 import type { ToolOptions, WorkflowOptions } from './tool-options.js';
@@ -26,8 +28,20 @@ export interface Target {
   substitute?: Handler;
 }
 
+/** What only a tool of this package's own making has. */
+export interface ToolTraits {
+  /** No declarative workflow or agent may call it. */
+  isInternal?: boolean;
+  /** The source that it is from. */
+  source?: string;
+  /** The tools that a declarative workflow calls. */
+  uses?: readonly string[];
+  /** For a workflow. It throws to refuse a call, before a run is stored. */
+  admit?(args: never, caller: Caller): Promise<void>;
+}
+
 /** All that the pipeline needs to know of a tool. */
-export interface CatalogTool {
+export interface CatalogTool extends ToolTraits {
   info: ToolInfo;
   /** Where it was declared, as errors name it: `OrdersService.refund`. */
   origin: string;
@@ -50,4 +64,9 @@ export function startsRun({ info }: CatalogTool): boolean {
 /** Whether a call to a tool is safe to repeat. */
 export function isRepeatable({ info }: CatalogTool): boolean {
   return info.readOnly === true || info.idempotent === true;
+}
+
+/** Whether a declarative workflow or an agent could call a tool. */
+export function isCapability({ isInternal, target }: CatalogTool): boolean {
+  return !isInternal && !isBuiltIn(target.type);
 }

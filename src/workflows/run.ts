@@ -155,6 +155,8 @@ function advice({ status, waits, error, undo }: RunSnapshot): string {
 
 function retryAdvice(code?: string): string {
   if (code === 'rejected') return 'Do not ask for it again.';
+  if (code === 'fail_step')
+    return 'A retry would end the same way: start a new run once the cause is mended.';
   if (code === 'outcome_unknown')
     return 'Do not repeat it until a person has checked what took effect.';
   return 'Once the cause is mended, run_retry goes on from the failed step.';

@@ -1,0 +1,51 @@
+import { Inject, Injectable } from '@nestjs/common';
+import * as is from '../options/rules.js';
+import { SETTINGS, type Settings } from '../options/settings.js';
+import { buildTool, collecting } from './build-tool.js';
+import type { AnyOptions, CatalogTool, Handler, ToolTraits } from './catalog-tool.js';
+import { Catalog } from './catalog.js';
+import type { Parameter } from './parameters/parameter.js';
+import { fieldsParameter } from './parameters/read-parameters.js';
+import { OPTION_RULES } from './tool-rules.js';
+
+const NO_INPUT = { type: 'object', properties: {} };
+
+/** A tool or a workflow that is made in code. */
+export interface Registration extends ToolTraits {
+  kind?: 'tool' | 'workflow';
+  origin: string;
+  /** `name` is the whole name: no prefix is added. */
+  options: AnyOptions & { name: string };
+  /** Gets the arguments, and a tool's or a workflow's context. */
+  handler(this: void, args: never, context: never): unknown;
+}
+
+/** Adds to the catalog what no decorator declares. */
+@Injectable()
+export class Registrar {
+  constructor(
+    @Inject(SETTINGS) private readonly settings: Settings,
+    private readonly catalog: Catalog,
+  ) {}
+
+  /** Adds a tool, or gives its faults. */
+  add(registration: Registration): string[] {
+    const { kind = 'tool', options, handler } = registration;
+    const problems = [...OPTION_RULES[kind](options, ''), ...is.callback(handler, 'handler')];
+    if (options.name === undefined) problems.push('name is required.');
+    if (problems.length > 0) return problems;
+    const tool = this.build(registration, problems);
+    return problems.length > 0 ? problems : this.catalog.add(tool);
+  }
+
+  private build(registration: Registration, problems: string[]): CatalogTool {
+    const { kind = 'tool', origin, options, handler, ...traits } = registration;
+    const args = collecting(problems, 'input: ', () =>
+      fieldsParameter(0, options.input ?? NO_INPUT),
+    );
+    const parameters: Parameter[] = [...(args ? [args] : []), { kind: 'context', index: 1 }];
+    const target = { type: Registrar, handler: handler as Handler, key: 'handler' };
+    const blueprint = { kind, name: options.name, origin, options, target, parameters };
+    return { ...buildTool(blueprint, this.settings, problems), ...traits };
+  }
+}

@@ -1,0 +1,40 @@
+import { Inject, Injectable } from '@nestjs/common';
+import type { CallKind } from '../../../lib/graph/index.js';
+import type { CatalogTool } from '../../catalog/catalog-tool.js';
+import { sourceToolName } from '../../catalog/sources.js';
+import { SETTINGS, type Settings } from '../../options/settings.js';
+import { Runs } from '../runs.js';
+
+/** A kind of step that runs the workflow named `prefix` + the step's value. */
+export interface AddedKind extends CallKind {
+  prefix: string;
+}
+
+/** Goes between the names that steps write and those of the catalog. */
+@Injectable()
+export class CallNames {
+  readonly added: AddedKind[] = [];
+
+  constructor(
+    @Inject(SETTINGS) private readonly settings: Settings,
+    private readonly runs: Runs,
+  ) {}
+
+  resolve(kind: string, name: string, sources: Record<string, string>): string {
+    if (kind === 'workflow') return this.runs.toolName(name);
+    if (kind !== 'use') return this.added.find(({ key }) => key === kind)!.prefix + name;
+    const dot = name.indexOf('.');
+    if (dot < 0) return name;
+    const source = name.slice(0, dot);
+    const real = Object.hasOwn(sources, source) ? sources[source]! : source;
+    return sourceToolName(real, name.slice(dot + 1));
+  }
+
+  written({ info: { name, kind }, source }: CatalogTool): { kind: string; name: string } {
+    if (source) return { kind: 'use', name: `${source}.${name.slice(source.length + 1)}` };
+    if (kind !== 'workflow') return { kind: 'use', name };
+    const own = { key: 'workflow', prefix: this.settings.workflows.prefix };
+    const match = [...this.added, own].find(({ prefix }) => name.startsWith(prefix));
+    return { kind: match?.key ?? own.key, name: name.slice(match?.prefix.length ?? 0) };
+  }
+}

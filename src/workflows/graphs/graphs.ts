@@ -1,0 +1,103 @@
+import { Injectable } from '@nestjs/common';
+import {
+  CALL_KINDS,
+  type CallKind,
+  checkGraph,
+  type Diagnostic,
+  type Expressions,
+  type Graph,
+  interpret,
+  loadExpressions,
+  type Program,
+  programOf,
+  type Toolbox,
+} from '../../../lib/graph/index.js';
+import { type CatalogTool, isCapability } from '../../catalog/catalog-tool.js';
+import { Catalog } from '../../catalog/catalog.js';
+import { Sources } from '../../catalog/sources.js';
+import type { WorkflowContext } from '../workflow-context.js';
+import { type AddedKind, CallNames } from './call-names.js';
+
+type Bindings = Record<string, string>;
+
+/** What a definition is checked against. */
+export interface GraphScope {
+  origin: 'file' | 'draft';
+  /** What its steps may call. */
+  tools: CatalogTool[];
+  /** The real source behind each logical one. */
+  bindings?: Bindings;
+}
+
+/** Checks and runs declarative workflows, on this app's tools. */
+@Injectable()
+export class Graphs {
+  private expressions?: Expressions;
+
+  constructor(
+    private readonly catalog: Catalog,
+    private readonly sources: Sources,
+    private readonly names: CallNames,
+  ) {}
+
+  get kinds(): readonly CallKind[] {
+    return [...CALL_KINDS, ...this.names.added];
+  }
+
+  /** Must be awaited before a definition is checked or run. */
+  async load(): Promise<void> {
+    this.expressions ??= await loadExpressions();
+  }
+
+  addKind(kind: AddedKind): void {
+    this.names.added.push(kind);
+  }
+
+  /** Every tool that a step could call, whoever may. */
+  capabilities(): CatalogTool[] {
+    return this.catalog.all().filter(isCapability);
+  }
+
+  /** How a step writes a call to a tool. */
+  callOf(tool: CatalogTool): { kind: string; name: string } {
+    return this.names.written(tool);
+  }
+
+  /** Every fault of a definition. With none, it is a `Graph`. */
+  check(value: unknown, scope: GraphScope): Diagnostic[] {
+    const toolbox = this.toolboxOf(scope);
+    return checkGraph(value, { origin: scope.origin, toolbox, expressions: this.expressions! });
+  }
+
+  program(graph: Graph, bindings?: Bindings): Program {
+    const sources = { ...graph.sources, ...bindings };
+    return programOf(graph, this.kinds, (kind, name) => this.names.resolve(kind, name, sources));
+  }
+
+  /** The body of a workflow whose definition `load` gives, once for each run. */
+  run(
+    wf: WorkflowContext,
+    input: unknown,
+    load: () => Program | Promise<Program>,
+  ): Promise<unknown> {
+    return interpret(wf, this.expressions!, input, load);
+  }
+
+  private toolboxOf({ origin, tools, bindings }: GraphScope): Toolbox {
+    const byName = new Map(tools.map((tool) => [tool.info.name, tool]));
+    const written = tools.map((tool) => this.callOf(tool));
+    return {
+      kinds: this.kinds,
+      names: (kind) => written.filter((each) => each.kind === kind).map(({ name }) => name),
+      find: (kind, name, sources) => {
+        const toolName = this.names.resolve(kind, name, { ...sources, ...bindings });
+        const tool = byName.get(toolName);
+        if (tool && (kind === 'use' || tool.info.kind === 'workflow'))
+          return { inputSchema: tool.info.inputSchema, resultSchema: tool.output };
+        // A source that is down must not stop the boot.
+        const isAwaited = origin === 'file' && kind === 'use' && this.sources.awaited(toolName);
+        return isAwaited ? {} : undefined;
+      },
+    };
+  }
+}
