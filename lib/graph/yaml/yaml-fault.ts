@@ -1,0 +1,37 @@
+import type { YAMLError } from 'yaml';
+
+/** A reason why a text is no YAML document that can stand for JSON. */
+export interface YamlFault {
+  line: number;
+  message: string;
+  /** What to change. */
+  fix: string;
+}
+
+const QUOTED = /"(?:\\.|[^"\\])*"?|(?<![\w}])'[^']*'?/g;
+
+/** Words a parser's error for the author, who wrote `source` on that line. */
+export function explain({ code, message }: YAMLError, line: number, source: string): YamlFault {
+  if (code === 'TAB_AS_INDENT' || /^ *\t/.test(source)) {
+    return { line, message: 'This line is indented with a tab.', fix: 'Indent with spaces.' };
+  }
+  if (source.replace(QUOTED, '').includes('${{')) {
+    return {
+      line,
+      message: 'This expression has no quotes, so YAML takes its braces or colons for its own.',
+      fix: 'Put the whole value in quotes, as in "${{ input.id }}".',
+    };
+  }
+  if (code === 'TAG_RESOLVE_FAILED') {
+    return {
+      line,
+      message: `${message}.`,
+      fix: 'Remove the tag, or quote text that starts with !.',
+    };
+  }
+  return {
+    line,
+    message: `This is not valid YAML: ${message}.`,
+    fix: "Check the indentation, brackets and quotes here and just above, and quote text that holds ': '.",
+  };
+}
