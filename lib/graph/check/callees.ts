@@ -1,0 +1,43 @@
+import type { Capability, Toolbox } from '../toolbox.js';
+import { type Outline, recordOr, type StepNode } from './outline.js';
+import { quote, type Report, suggest } from './report.js';
+import { isText } from './rules.js';
+
+/** Finds what each step calls, and reports the names that are unknown. */
+export function findCallees(
+  { bodies, steps }: Outline,
+  toolbox: Toolbox,
+  report: Report,
+): Map<StepNode, Capability> {
+  const sources = sourcesIn(bodies[0]?.fields.sources);
+  const callees = new Map<StepNode, Capability>();
+  for (const step of steps) {
+    const kind = toolbox.kinds.find(({ key }) => key === step.kind);
+    const name = kind && step.fields[kind.key];
+    if (!kind || !isText(name)) continue;
+    const callee = toolbox.find(kind.key, name, sources);
+    if (callee) callees.set(step, callee);
+    else {
+      const message = `There is no ${kind.noun} ${quote(name)}.`;
+      report.add(
+        'unknown_tool',
+        [...step.place, kind.key],
+        message,
+        fixOf(kind.key, name, toolbox),
+      );
+    }
+  }
+  return callees;
+}
+
+function fixOf(kind: string, name: string, toolbox: Toolbox): string {
+  if (name.includes('${{')) return 'Write the name itself. To pick one, use a choose step.';
+  const other = toolbox.kinds.find(({ key }) => key !== kind && toolbox.names(key).includes(name));
+  if (other) return `Write "${other.key}" in place of "${kind}".`;
+  return suggest(name, toolbox.names(kind), 'Remove the step.');
+}
+
+function sourcesIn(value: unknown): Record<string, string> {
+  const entries = Object.entries(recordOr(value));
+  return Object.fromEntries(entries.filter((entry): entry is [string, string] => isText(entry[1])));
+}

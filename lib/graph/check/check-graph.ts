@@ -1,0 +1,48 @@
+import { isRecord } from '../../schema/plain.js';
+import type { Diagnostic } from '../diagnostic.js';
+import type { Expressions } from '../expressions/index.js';
+import type { Toolbox } from '../toolbox.js';
+import { findCallees } from './callees.js';
+import { Flow } from './flow.js';
+import { checkLimits } from './limits.js';
+import { Outline } from './outline.js';
+import { References } from './references.js';
+import { Report } from './report.js';
+import { builtInResult } from './results.js';
+import { checkRoot, knownFrom } from './root.js';
+import { Schemas } from './schemas.js';
+import { Templates } from './templates.js';
+import { Values } from './values.js';
+
+/** Where a definition is from, and what it may use. */
+export interface CheckOptions {
+  origin: 'file' | 'draft';
+  toolbox: Toolbox;
+  expressions: Expressions;
+}
+
+/**
+ * Finds every fault in a definition, up to 100. It never throws, and with no faults the value is a
+ * `Graph`. A value past the limits gets those faults alone. A file's `tools` are not looked at.
+ */
+export function checkGraph(value: unknown, options: CheckOptions): Diagnostic[] {
+  const excesses = checkLimits(value);
+  if (excesses.length > 0) return excesses;
+  return Report.of((report) => {
+    checkRoot(value, options.origin, report);
+    if (isRecord(value)) checkSteps(value, options, report);
+  });
+}
+
+function checkSteps(root: Record<string, unknown>, options: CheckOptions, report: Report): void {
+  const schemas = new Schemas(options.origin, report);
+  const known = knownFrom(root, schemas);
+  const outline = new Outline(root, options.toolbox.kinds, report);
+  const callees = findCallees(outline, options.toolbox, report);
+  for (const step of outline.steps) {
+    known.results.set(step, callees.get(step)?.resultSchema ?? builtInResult(step, schemas));
+  }
+  const references = new References(known, outline, new Flow(outline, report), report);
+  const templates = new Templates(options.expressions, references, report);
+  new Values(known, callees, references, templates, report).check(outline.bodies[0]!);
+}

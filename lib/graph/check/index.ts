@@ -1,0 +1,2 @@
+export { checkGraph, type CheckOptions } from './check-graph.js';
+export { checkLimits } from './limits.js';

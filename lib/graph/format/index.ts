@@ -1,0 +1,2 @@
+export { graphSchema } from './graph-schema.js';
+export { formatReference } from './reference.js';
