@@ -11,7 +11,7 @@ export interface Compiled extends Analysis {
 }
 
 /** Paid whether or not the expression is cached, so that the cache cannot change an outcome. */
-const COMPILE_COST = { each: 100, perCharacter: 4 };
+const COMPILE_COST = { each: 100, perCharacter: 10 };
 
 const CACHE_SIZE = 500;
 const SIMPLIFY = 'Split it over several `set` steps, or move the work into a tool.';

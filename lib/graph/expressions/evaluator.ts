@@ -12,8 +12,8 @@ interface Local {
   outer?: Local;
 }
 
-/** Making an error takes as long as this many operations. */
-const FAULT_COST = 250;
+/** In proportion to the time that each takes. A fault is dear because of its stack trace. */
+const COST = { node: 2, pass: 2, call: 4, entry: 10, fault: 250 };
 
 /** Evaluates expressions over one scope, and pays for each operation from one budget. */
 export class Evaluator {
@@ -24,7 +24,7 @@ export class Evaluator {
 
   /** The result may share parts with the scope. Throws a `Fault`. */
   evaluate(node: Node, local?: Local): JsonValue {
-    this.budget.spend(1);
+    this.budget.spend(COST.node);
     switch (node.kind) {
       case 'literal':
         return node.value;
@@ -91,7 +91,7 @@ export class Evaluator {
   }
 
   private call({ name, overloads, operands }: Call, local?: Local): JsonValue {
-    this.budget.spend(2);
+    this.budget.spend(COST.call);
     const values = operands.map((operand) => this.evaluate(operand, local));
     const types = values.map(typeOf);
     const form = overloads.find((each) => accepts(each, types));
@@ -100,7 +100,7 @@ export class Evaluator {
   }
 
   private map(entries: [Node, Node][], local?: Local): JsonObject {
-    this.budget.spend(entries.length * 4);
+    this.budget.spend(entries.length * COST.entry);
     const map: JsonObject = {};
     for (const [key, value] of entries) {
       setOwn(map, toKey(this.evaluate(key, local), this.budget), this.evaluate(value, local));
@@ -114,7 +114,7 @@ export class Evaluator {
   ): JsonValue {
     const items = this.itemsOf(name, this.evaluate(range, outer));
     const pass = (value: JsonValue): Local => {
-      this.budget.spend(1);
+      this.budget.spend(COST.pass);
       return { name: variable, value, outer };
     };
     const holds = (item: JsonValue) => !test || this.test(test, pass(item));
@@ -138,7 +138,7 @@ export class Evaluator {
         if (test(operand) === decisive) return decisive;
       } catch (error) {
         if (!(error instanceof Fault) || error.code === 'expression_limit') throw error;
-        this.budget.spend(FAULT_COST);
+        this.budget.spend(COST.fault);
         fault ??= error;
       }
     }

@@ -12,7 +12,7 @@ export const EXPRESSION_LIMITS = {
   depth: 128,
   /** Of a map key that is written or looked up, in characters. */
   keyLength: 1024,
-  /** A unit is about one operation, one item or eight characters. */
+  /** A unit is about one item or eight characters. An operation costs a few. */
   cost: 500_000,
 } as const;
 
