@@ -21,6 +21,7 @@ import { Adapters } from './protocol/adapters.js';
 import { Endpoint } from './protocol/http/endpoint.js';
 import { Database } from './storage/index.js';
 import { Definitions } from './workflows/definitions.js';
+import { WorkflowFiles } from './workflows/files/workflow-files.js';
 import { Retention } from './workflows/retention.js';
 
 /** Starts and stops the module's parts in order. */
@@ -44,21 +45,24 @@ export class McpLifecycle
     private readonly database: Database,
     private readonly engine: Engine,
     private readonly retention: Retention,
+    private readonly files: WorkflowFiles,
   ) {}
 
   async onModuleInit(): Promise<void> {
-    const problems = [
-      ...this.settings.problems,
-      ...this.explorer.explore(),
-      ...this.definitions.problems(),
-      ...(await this.enhancerProblems()),
-    ];
-    if (problems.length > 0) throw new McpConfigurationError(problems);
+    const problems = [...this.settings.problems, ...this.explorer.explore()];
+    await this.files.load();
+    problems.push(...this.definitions.problems(), ...(await this.enhancerProblems()));
+    // Faults in files alone wait for the bootstrap, which finds the rest of them.
+    if (problems.length > 0)
+      throw new McpConfigurationError([...problems, ...this.files.problems()]);
     await this.database.open();
     this.definitions.follow();
   }
 
   onApplicationBootstrap(): void {
+    this.files.check();
+    const problems = this.files.problems();
+    if (problems.length > 0) throw new McpConfigurationError(problems);
     this.engine.startWorker();
     if (this.settings.workflows.worker) this.retention.start();
     if (this.http.httpAdapter) this.announce();

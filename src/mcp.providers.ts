@@ -45,6 +45,7 @@ import { Definitions } from './workflows/definitions.js';
 import { engineProvider } from './workflows/engine.provider.js';
 import { CallNames } from './workflows/graphs/call-names.js';
 import { Graphs } from './workflows/graphs/graphs.js';
+import { WorkflowFiles } from './workflows/files/workflow-files.js';
 import { Launcher } from './workflows/launcher.js';
 import { Retention } from './workflows/retention.js';
 import { RunExecutor } from './workflows/run-executor.js';
@@ -124,6 +125,7 @@ export const PROVIDERS: Provider[] = [
   Definitions,
   RunTools,
   RunTasks,
+  WorkflowFiles,
   Launcher,
   { provide: RUN_LAUNCHER, useExisting: Launcher },
   Methods,

@@ -1,3 +1,4 @@
+import { fileURLToPath } from 'node:url';
 import { ClassSerializerInterceptor, Module, ValidationPipe } from '@nestjs/common';
 import { APP_INTERCEPTOR, APP_PIPE } from '@nestjs/core';
 import { JwtService } from '@nestjs/jwt';
@@ -12,6 +13,9 @@ import { FulfilmentModule } from './fulfilment/fulfilment.module.js';
 import { OrdersModule } from './orders/orders.module.js';
 import { ProductsModule } from './products/products.module.js';
 import { ReturnsModule } from './returns/returns.module.js';
+
+// From dist/src, where this file runs.
+const WORKFLOWS = fileURLToPath(new URL('../../workflows', import.meta.url));
 
 /** The shop. */
 @Module({
@@ -32,6 +36,7 @@ import { ReturnsModule } from './returns/returns.module.js';
         workflows: {
           lease: process.env.WORKFLOW_LEASE ?? '15s',
           wait: process.env.WORKFLOW_WAIT ?? '10s',
+          files: [WORKFLOWS],
         },
       }),
       approvals: { guards: [BackOfficeGuard] },

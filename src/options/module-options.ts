@@ -81,6 +81,8 @@ export interface WorkflowsOptions {
   worker?: boolean;
   /** How long steps in flight get to finish when the app closes. Default `'10s'`. */
   shutdownTimeout?: Duration;
+  /** YAML workflows: files, or folders of them. Absolute, or relative to the working directory. */
+  files?: readonly string[];
 }
 
 /** The `storage` option. */

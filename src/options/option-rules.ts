@@ -97,6 +97,7 @@ export const moduleRule = is.shape(
       retention,
       worker: is.flag,
       shutdownTimeout: is.duration(0, 3_600_000),
+      files: names,
     }),
     storage: is.shape({
       tablePrefix: is.matching(

@@ -98,6 +98,7 @@ function withDefaults(options: Partial<McpModuleOptions>) {
       retention: workflows.retention !== false && parseDuration(workflows.retention ?? '30d'),
       worker: (options.enabled ?? true) && (workflows.worker ?? true),
       shutdownTimeout: parseDuration(workflows.shutdownTimeout ?? '10s'),
+      files: workflows.files ?? [],
     },
     storage: {
       tablePrefix: storage.tablePrefix ?? 'mcp_',

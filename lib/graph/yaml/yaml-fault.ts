@@ -15,6 +15,12 @@ export function explain({ code, message }: YAMLError, line: number, source: stri
   if (code === 'TAB_AS_INDENT' || /^ *\t/.test(source)) {
     return { line, message: 'This line is indented with a tab.', fix: 'Indent with spaces.' };
   }
+  if (source.startsWith('```')) {
+    return { line, message: 'This is a Markdown code fence.', fix: 'Remove the fences.' };
+  }
+  if (/(^\s*|[:-])\u00A0/.test(source)) {
+    return { line, message: 'This line has a no-break space.', fix: 'Type a plain space.' };
+  }
   if (source.replace(QUOTED, '').includes('${{')) {
     return {
       line,

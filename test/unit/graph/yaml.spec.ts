@@ -46,6 +46,8 @@ describe('reading YAML', () => {
     ['a tab', 'a:\n\tb: 1\n', 2, /tab/],
     ['a duplicate key', 'a: 1\nb: 2\na: 3\n', 3, /'a' is a duplicate of the one on line 1/],
     ['two documents', 'a: 1\n---\nb: 2\n', 2, /second YAML document/],
+    ['a code fence', '```yaml\na: 1\n', 1, /fence/],
+    ['a no-break space', 'a:\u00A01\nb: 2\n', 1, /no-break/],
     ['nothing', '', 1, /empty/],
     ['only comments', '---\n# later\n', 1, /empty/],
     ['a bare expression in braces', 'a: 1\nwith: { id: ${{ input.id }} }\n', 2, /no quotes/],
