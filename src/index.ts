@@ -52,3 +52,14 @@ export {
   McpDatabaseModule,
   type McpDatabaseOptions,
 } from './database/index.js';
+export {
+  type McpAuthoringAsyncOptions,
+  McpAuthoringModule,
+  type McpAuthoringOptions,
+} from './authoring/index.js';
+export {
+  type McpRemotesAsyncOptions,
+  McpRemotesModule,
+  type McpRemotesOptions,
+  type RemoteServer,
+} from './remotes/index.js';

@@ -9,6 +9,7 @@ import { type Shaped, textOf } from '../calls/reply.js';
 import type { Ending } from '../calls/run-launcher.js';
 import { type CatalogTool, startsRun } from '../catalog/catalog-tool.js';
 import { Catalog } from '../catalog/catalog.js';
+import { Sources } from '../catalog/sources.js';
 import { SETTINGS, type Settings } from '../options/settings.js';
 import { asArguments } from './as-arguments.js';
 import { RunPresenter } from './run-presenter.js';
@@ -25,11 +26,13 @@ export class StepCalls {
     private readonly catalog: Catalog,
     private readonly runs: Runs,
     private readonly presenter: RunPresenter,
+    private readonly sources: Sources,
   ) {}
 
+  /** The same while a tool's source is down, so that a resumed run meets the same kind of step. */
   startsRun(name: string): boolean {
     const tool = this.catalog.get(name);
-    return tool !== undefined && startsRun(tool);
+    return tool ? startsRun(tool) : (this.sources.awaited(name)?.isGated(name) ?? false);
   }
 
   /** Gives the tool's result. */
@@ -40,6 +43,7 @@ export class StepCalls {
     runId: string,
     step: HostStepContext,
   ): Promise<unknown> {
+    await this.reach(name);
     return (await this.send({ caller, name, arguments: asArguments(args), runId }, step)).value;
   }
 
@@ -67,6 +71,7 @@ export class StepCalls {
     parent: ParentLink,
   ): Promise<string> {
     const name = this.runs.toolName(workflow);
+    await this.reach(name);
     if (!this.startsRun(name))
       throw new EngineError('unknown_tool', `There is no workflow named '${workflow}'.`);
     const ending = await this.pipeline.call({
@@ -88,7 +93,11 @@ export class StepCalls {
     output: unknown,
     runId: string,
   ): Promise<unknown> {
-    const tool = this.catalog.get(this.runs.toolName(workflow));
+    const name = this.runs.toolName(workflow);
+    await this.reach(name, 'the result of the call, which was made, cannot be read', {
+      uncertain: true,
+    });
+    const tool = this.catalog.get(name);
     if (!tool)
       throw new EngineError('unknown_tool', `There is no workflow named '${workflow}' any more.`);
     return this.presenter
@@ -98,6 +107,19 @@ export class StepCalls {
           ? new EngineError(error.outcome, error.message, { uncertain: true })
           : error;
       });
+  }
+
+  /** Has a tool's source bring its tools, if it has not yet. */
+  private async reach(
+    name: string,
+    consequence = 'nothing was sent',
+    traits: EngineError['traits'] = { retryable: true },
+  ): Promise<void> {
+    const source = this.catalog.get(name) ? undefined : this.sources.awaited(name);
+    await source?.ensure().catch(() => {
+      const message = `The remote '${source.name}' cannot be reached, so ${consequence}. Try again later.`;
+      throw new EngineError('error', message, traits);
+    });
   }
 
   private async send(

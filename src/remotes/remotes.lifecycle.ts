@@ -1,0 +1,28 @@
+import type { OnApplicationShutdown, OnModuleInit } from '@nestjs/common';
+import type { Remote } from './remote.js';
+import { refuseFaults } from './remotes-rules.js';
+
+const BOOT_WAIT_MS = 3000;
+
+/** Connects the remotes at boot, and closes them at the end. */
+export class RemotesLifecycle implements OnModuleInit, OnApplicationShutdown {
+  constructor(
+    private readonly remotes: Remote[],
+    private readonly faults: string[],
+  ) {}
+
+  async onModuleInit(): Promise<void> {
+    refuseFaults(this.faults);
+    let timer: NodeJS.Timeout | undefined;
+    await Promise.race([
+      Promise.allSettled(this.remotes.map((remote) => remote.ensure())),
+      new Promise((resolve) => (timer = setTimeout(resolve, BOOT_WAIT_MS))),
+    ]);
+    clearTimeout(timer);
+  }
+
+  // The last hook, so that steps and calls under way have had their time to finish.
+  async onApplicationShutdown(): Promise<void> {
+    await Promise.all(this.remotes.map((remote) => remote.close()));
+  }
+}
