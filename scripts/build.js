@@ -6,6 +6,7 @@ import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { parseArgs } from 'node:util';
 import { root, sourceFiles } from './files.js';
 import { installMissing } from './install.js';
@@ -66,6 +67,17 @@ async function compileLibrary(folder) {
   for (const result of results) if (result.status === 'rejected') throw result.reason;
   fs.writeFileSync(join(folder, 'cjs', 'package.json'), '{ "type": "commonjs" }\n');
   fs.chmodSync(join(folder, 'esm/src/cli/main.js'), 0o755);
+  await writeWorkflowSchema(folder);
+}
+
+async function writeWorkflowSchema(folder) {
+  const load = (file) => import(pathToFileURL(join(folder, 'esm/lib/graph', file)).href);
+  const { CALL_KINDS } = await load('graph.js');
+  const { graphSchema } = await load('format/index.js');
+  // An editor cannot know which optional modules an app has, so their kinds are allowed too.
+  const agent = { key: 'agent', noun: 'agent', description: 'Runs an agent' };
+  const text = JSON.stringify(graphSchema([...CALL_KINDS, agent]), null, 2);
+  fs.writeFileSync(join(folder, 'workflow.schema.json'), `${text}\n`);
 }
 
 async function tsc(project, outDir) {

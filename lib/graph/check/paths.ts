@@ -106,6 +106,7 @@ export class Paths {
 
   private openRoutes(ids: Iterable<string>): number {
     const edges = [...ids].flatMap((id) => this.edges.get(id) ?? []);
+    if (edges.some(({ isSeveral }) => isSeveral)) return Infinity;
     return edges.filter(({ to }) => to === undefined).length;
   }
 

@@ -12,6 +12,8 @@ export interface Edge {
   to?: string;
   /** Absent when a fault leaves it open. */
   isFailure?: boolean;
+  /** Stands for all the routes of a step whose routes cannot be read. */
+  isSeveral?: boolean;
 }
 
 const FAILURES: Record<string, string[]> = {
@@ -42,7 +44,7 @@ export class Routes {
   private choices(step: StepNode): Edge[] {
     const { choose } = step.fields;
     if (choose === undefined) return [];
-    if (!Array.isArray(choose)) return [{}];
+    if (!Array.isArray(choose)) return [{ isSeveral: true }];
     return choose.map((choice, index) => {
       const { goto } = recordOr(choice);
       const place = [...step.place, 'choose', index, 'goto'];
@@ -52,7 +54,8 @@ export class Routes {
 
   private routes(step: StepNode): Edge[] {
     const { routes = {} } = step.fields;
-    if (!isRecord(routes) || (step.meant.has('routes') && !step.fields.routes)) return [{}];
+    if (!isRecord(routes) || (step.meant.has('routes') && !step.fields.routes))
+      return [{ isSeveral: true }];
     const required = successesOf(step);
     const failures = FAILURES[step.kind ?? ''] ?? ['error'];
     const known = required && new Set([...required, ...failures]);
@@ -64,7 +67,7 @@ export class Routes {
       missing.delete(outcome);
       return { to, isFailure: failures.includes(outcome) };
     });
-    if (!required) return edges.length > 0 ? edges : [{}];
+    if (!required) return edges.length > 0 ? edges : [{ isSeveral: true }];
     return [...edges, ...[...missing].map((outcome) => this.missing(step, outcome))];
   }
 

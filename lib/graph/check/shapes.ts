@@ -1,3 +1,5 @@
+import { isName } from '../../engine/pass/check-step.js';
+import { MAX_TIMER_MS } from '../../values/duration.js';
 import { type CallKind, END, type FLOW_KINDS, GRAPH_LIMITS as LIMITS } from '../graph.js';
 import * as is from './rules.js';
 
@@ -28,12 +30,12 @@ export const timeout = is.about('How long it may take.', is.duration(1));
 
 /** Whether a value can be the name of an event, and so an outcome. */
 export function isEvent(value: unknown): value is string {
-  if (!is.isText(value) || value.includes('${{')) return false;
-  return value.length <= 100 && value !== 'timeout' && value !== 'error';
+  if (!isName(value) || value.includes('${{')) return false;
+  return value !== 'timeout' && value !== 'error';
 }
 
 const event = is.must(
-  'an event\'s literal name, of at most 100 characters and neither "timeout" nor "error"',
+  'an event\'s literal name, with no space at either end, and neither "timeout" nor "error"',
   { type: 'string', minLength: 1, not: { enum: ['timeout', 'error'] } },
   isEvent,
 );
@@ -82,6 +84,14 @@ const routes = is.about(`The next step, or ${END}, by outcome.`, {
 const set = is.about('New values, by state key.', is.object);
 const usual: is.Fields = { description: is.text, routes, set };
 
+const attemptTimeout = is.about(
+  'How long one attempt may take.',
+  is.must(
+    'a duration above 0 and at most 24 days, such as "30s"',
+    timeout.schema,
+    (value) => is.isDuration(value, 1) && !is.isDuration(value, MAX_TIMER_MS + 1),
+  ),
+);
 const factor = is.must(
   'a number of at least 1',
   { type: 'number', minimum: 1 },
@@ -150,8 +160,8 @@ export function stepFields(kinds: readonly CallKind[]): Map<string, is.Fields> {
     {
       [key]: is.about(`${description}.`, is.text),
       with: is.about('The arguments, by name.', is.object),
-      ...(key === 'use' && { retry }),
       timeout,
+      ...(key === 'use' && { retry, timeout: attemptTimeout }),
       report: is.about("Shows the step's result to the caller.", is.flag),
       ...usual,
     },

@@ -36,7 +36,7 @@ export function inWords(types: readonly string[]): string {
 
 /** The schema of a field or an item, or nothing if the schema rules it out. */
 export function fieldOf(schema: JsonSchema, key: string | number): JsonSchema | undefined {
-  const found = alternatives(schema).flatMap((form) => fieldOfForm(form, key) ?? []);
+  const found = alternatives(schema).flatMap<JsonSchema>((form) => fieldOfForm(form, key) ?? []);
   return found.length > 1 ? { anyOf: found } : found[0];
 }
 

@@ -2,17 +2,24 @@ import type { JsonSchema } from '../../schema/index.js';
 import * as is from '../check/rules.js';
 import { approvers, roles, scopes, timeout } from '../check/shapes.js';
 
+const ITEM_TYPES = ['string', 'number', 'integer', 'boolean', 'object'];
+
+const number = is.must('a number', { type: 'number' }, Number.isFinite);
+
 const parameter = is.shape(
   {
     name: is.text,
-    type: is.oneOf('string', 'number', 'integer', 'boolean', 'array', 'object'),
+    type: is.textOr(is.oneOf(...ITEM_TYPES, 'array'), is.object),
     required: is.flag,
     description: is.text,
     default: is.anything,
     enum: is.list(is.anything, 'a list of values'),
-    items: is.about('What an array holds.', is.anything),
+    items: is.about('What an array holds.', is.textOr(is.oneOf(...ITEM_TYPES), is.object)),
+    minimum: number,
+    maximum: number,
+    redact: is.flag,
   },
-  ['name'],
+  ['name', 'type'],
 );
 
 const tool = is.shape(
@@ -27,9 +34,12 @@ const tool = is.shape(
     destructive: is.flag,
     idempotent: is.flag,
     expose: is.flag,
+    confirm: is.flag,
+    deduplicate: is.anything,
+    rateLimit: is.anything,
     timeout,
     approval: is.shape({ roles: approvers, timeout }, ['roles']),
-    output: is.about('A JSON Schema of the result.', is.object),
+    output: is.about('A JSON Schema of the result, or a list of one.', is.anything),
     parameters: is.about("The method's parameters, in order.", {
       ...is.anything,
       schema: { type: 'array', items: parameter.schema },
