@@ -71,6 +71,7 @@ export const EXPORTS = [
   Checks,
   Listing,
   Pipeline,
+  Launcher,
   Graphs,
 ];
 

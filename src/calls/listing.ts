@@ -25,9 +25,17 @@ export class Listing {
   }
 
   /** Those of some tools, resources or prompts that a caller may see. */
-  async visible<T extends CatalogTool>(caller: Caller, all: readonly T[]): Promise<T[]> {
+  visible<T extends CatalogTool>(caller: Caller, all: readonly T[]): Promise<T[]> {
+    return this.allowed(
+      caller,
+      all.filter(({ info }) => info.expose),
+    );
+  }
+
+  /** Those that a caller may use, as far as can be told without arguments, exposed or not. */
+  async allowed<T extends CatalogTool>(caller: Caller, all: readonly T[]): Promise<T[]> {
     const { authorize, auth } = this.settings;
-    const open = all.filter(({ info }) => info.expose && !missingAccess(caller.principal, info));
+    const open = all.filter(({ info }) => !missingAccess(caller.principal, info));
     if (!authorize && !auth.listGuards?.length) return open;
     const shown: T[] = [];
     for (const tool of open) if (await this.passesPolicy(caller, tool)) shown.push(tool);
