@@ -1,0 +1,74 @@
+import { McpConfigurationError } from '../options/configuration-error.js';
+import * as is from '../options/rules.js';
+import { type Settings, tenantNeeded } from '../options/settings.js';
+
+/** The injection token of `AuthoringSettings`. */
+export const AUTHORING_SETTINGS = Symbol.for('nest-durable-mcp:authoring-settings');
+
+/** The options of `McpAuthoringModule.forRoot`. */
+export interface McpAuthoringOptions {
+  /** A caller needs any one of these. `'*'` is any principal. */
+  roles: readonly string[] | '*';
+  /** Further roles, which may list, read and run deployments but write nothing. */
+  runRoles?: readonly string[] | '*';
+  /** The tools with `expose: false` that drafts may call all the same. */
+  hiddenTools?: readonly string[];
+  /** What one principal may keep: 100 drafts, 1,000 artifact versions and 100 deployments. */
+  quotas?: { drafts?: number; artifacts?: number; deployments?: number };
+}
+
+/** The options with defaults filled in. */
+export type AuthoringSettings = ReturnType<typeof resolveOptions>;
+
+const roles: is.Rule = (value, path) =>
+  Array.isArray(value) && value.includes('*')
+    ? [`${path} holds '*', which is no role. For any principal write ${path}: '*'.`]
+    : is.or('*', is.list(is.text, { allowEmpty: false }))(value, path);
+
+const quota = is.must(
+  'a whole number from 1 to 100000',
+  (value) => is.count(value, '').length === 0 && Number(value) <= 100_000,
+);
+
+const optionsRule = is.shape(
+  {
+    roles,
+    runRoles: roles,
+    hiddenTools: is.list(is.text),
+    quotas: is.shape({ drafts: quota, artifacts: quota, deployments: quota }),
+  },
+  ['roles'],
+);
+
+/** What `forRootAsync` takes. */
+export const asyncRule = is.shape({
+  imports: is.anything,
+  inject: is.anything,
+  useFactory: is.callback,
+  useClass: is.callback,
+  useExisting: is.anything,
+  provideInjectionTokensFrom: is.anything,
+});
+
+/** Fails the boot if there are any faults. */
+export function refuseFaults(faults: string[]): void {
+  if (faults.length === 0) return;
+  throw new McpConfigurationError(faults.map((fault) => `McpAuthoringModule: ${fault}`));
+}
+
+/** Checks the options, and fills in the defaults. */
+export function resolveOptions(options: McpAuthoringOptions, core: Settings) {
+  const lacksTenant = core.auth.tenant === undefined && core.problems.length === 0;
+  refuseFaults([...optionsRule(options, ''), ...(lacksTenant ? [tenantNeeded('authoring')] : [])]);
+  const { roles, runRoles = [], hiddenTools = [], quotas = {} } = options;
+  return {
+    roles,
+    runRoles: roles === '*' || runRoles === '*' ? ('*' as const) : [...roles, ...runRoles],
+    hiddenTools,
+    quotas: {
+      drafts: quotas.drafts ?? 100,
+      artifacts: quotas.artifacts ?? 1000,
+      deployments: quotas.deployments ?? 100,
+    },
+  };
+}

@@ -1,0 +1,81 @@
+import {
+  Inject,
+  Injectable,
+  Logger,
+  type OnApplicationBootstrap,
+  type OnModuleInit,
+} from '@nestjs/common';
+import { Contents } from '../catalog/contents.js';
+import { Registrar } from '../catalog/registrar.js';
+import { SETTINGS, type Settings } from '../options/settings.js';
+import { Graphs } from '../workflows/graphs/graphs.js';
+import { Artifacts } from './artifacts.js';
+import { AUTHORING_SETTINGS, type AuthoringSettings, refuseFaults } from './authoring-options.js';
+import { Capabilities } from './capabilities.js';
+import { DeploymentRuns } from './deployment-runs.js';
+import { Deployments } from './deployments.js';
+import { Drafts } from './drafts.js';
+import { formatResource } from './format-resource.js';
+import { artifactTools } from './tools/artifact.tools.js';
+import { capabilityTools } from './tools/capability.tools.js';
+import type { AuthoringTool } from './tools/define-tool.js';
+import { deploymentTools, runTool } from './tools/deployment.tools.js';
+import { draftTools } from './tools/draft.tools.js';
+import { Trials } from './trials.js';
+
+const ORIGIN = 'McpAuthoringModule';
+
+/** Registers the authoring tools and the format's reference. */
+@Injectable()
+export class AuthoringLifecycle implements OnModuleInit, OnApplicationBootstrap {
+  constructor(
+    @Inject(AUTHORING_SETTINGS) private readonly settings: AuthoringSettings,
+    @Inject(SETTINGS) private readonly core: Settings,
+    private readonly registrar: Registrar,
+    private readonly contents: Contents,
+    private readonly graphs: Graphs,
+    private readonly capabilities: Capabilities,
+    private readonly trials: Trials,
+    private readonly drafts: Drafts,
+    private readonly artifacts: Artifacts,
+    private readonly deployments: Deployments,
+    private readonly runs: DeploymentRuns,
+  ) {}
+
+  async onModuleInit(): Promise<void> {
+    await this.graphs.load();
+    const tools = [
+      ...capabilityTools(this.capabilities, this.trials),
+      ...draftTools(this.drafts),
+      ...artifactTools(this.artifacts),
+      ...deploymentTools(this.deployments),
+      runTool(this.runs),
+    ];
+    refuseFaults([...tools.flatMap((tool) => this.register(tool)), ...this.serveFormat()]);
+  }
+
+  // Only a warning, as the app may register such a tool later.
+  onApplicationBootstrap(): void {
+    const known = new Set(this.graphs.capabilities().map(({ info }) => info.name));
+    const unknown = this.settings.hiddenTools.filter((name) => !known.has(name));
+    if (unknown.length === 0) return;
+    new Logger(ORIGIN).warn(`hiddenTools names no tool of the app: ${unknown.join(', ')}.`);
+  }
+
+  private register({ options, isForRunners, ...tool }: AuthoringTool): string[] {
+    const roles = isForRunners ? this.settings.runRoles : this.settings.roles;
+    return this.registrar.add({
+      ...tool,
+      origin: ORIGIN,
+      isInternal: true,
+      options: { ...options, roles },
+    });
+  }
+
+  private serveFormat(): string[] {
+    const problems: string[] = [];
+    const read = () => this.capabilities.format();
+    const resource = formatResource(this.settings.roles, read, this.core, problems);
+    return [...problems, ...this.contents.add(resource)];
+  }
+}
