@@ -1,5 +1,6 @@
 import type * as Yaml from 'yaml';
 import type { JsonValue } from '../../values/json.js';
+import { isWhole } from '../expressions/segments.js';
 import { GRAPH_LIMITS } from '../graph.js';
 import type { YamlFault } from './yaml-fault.js';
 
@@ -63,12 +64,17 @@ export class Converter {
     return this.fault(line, message, 'Use fewer aliases of aliases.');
   }
 
-  private scalar({ value, source = '' }: Yaml.Scalar, line: number): Located {
+  private scalar({ value, type, source = '' }: Yaml.Scalar, line: number): Located {
     if (typeof value === 'number' && isMisread(value, source)) {
       const fix = `Write "${source}" if it is text, or else a plain number that JSON can hold.`;
       return this.fault(line, `${source} would be read as the number ${value}.`, fix);
     }
-    return { value: value as JsonValue, line, size: source.length + 1 };
+    const isBlock = typeof value === 'string' && type?.startsWith('BLOCK_');
+    return {
+      value: isBlock ? blockText(value) : (value as JsonValue),
+      line,
+      size: source.length + 1,
+    };
   }
 
   private mapping(node: Yaml.YAMLMap, line: number, depth: number): Located {
@@ -117,6 +123,12 @@ export class Converter {
 function isMisread(value: number, source: string): boolean {
   if (!Number.isFinite(value) || /^[-+]?0\d+$/.test(source)) return true;
   return /^[-+]?\d+$/.test(source) && !Number.isSafeInteger(value);
+}
+
+// The line break that ends a `|` or `>` block would turn the value of a lone expression into text.
+function blockText(text: string): string {
+  const trimmed = text.trimEnd();
+  return isWhole(trimmed) ? trimmed : text;
 }
 
 function sizeOf(children: Map<string, Located>): number {

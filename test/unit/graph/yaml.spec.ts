@@ -32,6 +32,15 @@ describe('reading YAML', () => {
     expect(['/c/x', '/c/y', '/c/z'].map(lineOf)).toEqual([4, 1, 2]);
   });
 
+  it.each([
+    ['|\n  ${{ 1 +\n  2 }}\n', '${{ 1 +\n2 }}'],
+    ['>\n  ${{ 1 +\n  2 }}\n', '${{ 1 + 2 }}'],
+    ['|\n  Total: ${{ 1 }}\n', 'Total: ${{ 1 }}\n'],
+    ['"${{ 1 }}\\n"', '${{ 1 }}\n'],
+  ])('drops the last line break only from a block that is one expression: %j', async (text, a) => {
+    expect((await readYaml(`a: ${text}`)).value).toEqual({ a });
+  });
+
   it('takes an anchor that is used hundreds of times', async () => {
     const { value } = await readYaml(`- &a { x: 1 }\n${'- *a\n'.repeat(500)}`);
     expect(value).toEqual(Array.from({ length: 501 }, () => ({ x: 1 })));
