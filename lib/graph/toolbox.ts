@@ -13,6 +13,6 @@ export interface Toolbox {
   kinds: readonly CallKind[];
   /** `sources` is the definition's own, as far as it is well formed. */
   find(kind: string, name: string, sources: Record<string, string>): Capability | undefined;
-  /** As a step would write them. */
-  names(kind: string): string[];
+  /** As a step would write them, also under the logical `sources` that are given. */
+  names(kind: string, sources?: Record<string, string>): string[];
 }

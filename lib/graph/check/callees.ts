@@ -23,18 +23,27 @@ export function findCallees(
         'unknown_tool',
         [...step.place, kind.key],
         message,
-        fixOf(kind.key, name, toolbox),
+        fixOf(kind.key, name, toolbox, sources),
       );
     }
   }
   return callees;
 }
 
-function fixOf(kind: string, name: string, toolbox: Toolbox): string {
+function fixOf(
+  kind: string,
+  name: string,
+  toolbox: Toolbox,
+  sources: Record<string, string>,
+): string {
   if (name.includes('${{')) return 'Write the name itself. To pick one, use a choose step.';
   const other = toolbox.kinds.find(({ key }) => key !== kind && toolbox.names(key).includes(name));
   if (other) return `Write "${other.key}" in place of "${kind}".`;
-  return suggest(name, toolbox.names(kind), 'Remove the step.');
+  if (kind !== 'use' || !name.includes('.'))
+    return suggest(name, toolbox.names(kind), 'Remove the step.');
+  const used = Object.entries(sources).filter(([source]) => name.startsWith(`${source}.`));
+  const otherwise = 'In "sources", bind its source to one that has this tool.';
+  return suggest(name, toolbox.names(kind, Object.fromEntries(used)), otherwise);
 }
 
 function sourcesIn(value: unknown): Record<string, string> {

@@ -23,11 +23,16 @@ export class CallNames {
   resolve(kind: string, name: string, sources: Record<string, string>): string {
     if (kind === 'workflow') return this.runs.toolName(name);
     if (kind !== 'use') return this.added.find(({ key }) => key === kind)!.prefix + name;
+    const source = this.sourceOf(name, sources);
+    return source === undefined ? name : sourceToolName(source, name.slice(name.indexOf('.') + 1));
+  }
+
+  /** The real source that `use: source.tool` names. */
+  sourceOf(name: string, sources: Record<string, string>): string | undefined {
     const dot = name.indexOf('.');
-    if (dot < 0) return name;
+    if (dot < 0) return undefined;
     const source = name.slice(0, dot);
-    const real = Object.hasOwn(sources, source) ? sources[source]! : source;
-    return sourceToolName(real, name.slice(dot + 1));
+    return Object.hasOwn(sources, source) ? sources[source]! : source;
   }
 
   written({ info: { name, kind }, source }: CatalogTool): { kind: string; name: string } {

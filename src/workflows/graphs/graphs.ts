@@ -88,16 +88,35 @@ export class Graphs {
     const written = tools.map((tool) => this.callOf(tool));
     return {
       kinds: this.kinds,
-      names: (kind) => written.filter((each) => each.kind === kind).map(({ name }) => name),
-      find: (kind, name, sources) => {
-        const toolName = this.names.resolve(kind, name, { ...sources, ...bindings });
+      names: (kind, sources) => {
+        const names = written.filter((each) => each.kind === kind).map(({ name }) => name);
+        return [...logicalNames(names, { ...sources, ...bindings }), ...names];
+      },
+      find: (kind, name, own) => {
+        const sources = { ...own, ...bindings };
+        const toolName = this.names.resolve(kind, name, sources);
+        const source = kind === 'use' ? this.names.sourceOf(name, sources) : undefined;
+        // `orders.find` must not lead to the app's own `orders_find`.
+        const isFrom = (actual?: string) => source === undefined || source === actual;
         const tool = byName.get(toolName);
-        if (tool && (kind === 'use' || tool.info.kind === 'workflow'))
-          return { inputSchema: tool.info.inputSchema, resultSchema: tool.output };
+        if (tool) {
+          const fits = kind === 'use' ? isFrom(tool.source) : tool.info.kind === 'workflow';
+          const { inputSchema } = tool.info;
+          return fits ? { inputSchema, resultSchema: tool.output } : undefined;
+        }
         // A source that is down must not stop the boot.
-        const isAwaited = origin === 'file' && kind === 'use' && this.sources.awaited(toolName);
-        return isAwaited ? {} : undefined;
+        const awaited = origin === 'file' && kind === 'use' && this.sources.awaited(toolName);
+        return awaited && isFrom(awaited.name) ? {} : undefined;
       },
     };
   }
+}
+
+/** The tools of real sources, under the logical sources that stand for them. */
+function logicalNames(names: string[], sources: Bindings): string[] {
+  return Object.entries(sources).flatMap(([logical, real]) =>
+    names
+      .filter((name) => logical !== real && name.startsWith(`${real}.`))
+      .map((name) => logical + name.slice(real.length)),
+  );
 }
