@@ -3,10 +3,11 @@ import type { Template } from '../graph.js';
 import { Compiler } from './compiler.js';
 import { inspect, type Inspection } from './inspect.js';
 import { EXPRESSION_LIMITS } from './limits.js';
-import { render } from './render.js';
+import { type Render, rendererOf } from './render.js';
 
 export type { Inspection } from './inspect.js';
 export { EXPRESSION_LIMITS } from './limits.js';
+export type { Render } from './render.js';
 
 /** Evaluates and examines the `${{ … }}` in a definition's strings. */
 export interface Expressions {
@@ -15,6 +16,8 @@ export interface Expressions {
    * Throws an `EngineError`: `expression_failed` or `expression_limit`.
    */
   render(template: Template, scope: Record<string, unknown>): JsonValue;
+  /** Like `render`, for several templates that share one budget. */
+  renderer(scope: Record<string, unknown>): Render;
   /** What can be known of a string without data. Never throws. */
   inspect(text: string): Inspection;
 }
@@ -36,7 +39,8 @@ async function load(): Promise<Expressions> {
   // `constructor` key for its class, and keeps integers apart from JSON's numbers.
   const compiler = new Compiler((source) => environment.parse(source).ast);
   return {
-    render: (template, scope) => render(compiler, template, scope),
+    render: (template, scope) => rendererOf(compiler, scope)(template),
+    renderer: (scope) => rendererOf(compiler, scope),
     inspect: (text) => inspect(compiler, text),
   };
 }

@@ -8,19 +8,21 @@ import { Budget, checkDepth } from './limits.js';
 import { isWhole, type Segment, segmentsOf } from './segments.js';
 import { copy, toText } from './values.js';
 
-/** A template with its expressions replaced by their values. */
-export function render(
-  compiler: Compiler,
-  template: Template,
-  scope: Record<string, unknown>,
-): JsonValue {
-  try {
-    return new Renderer(compiler, scope as JsonObject).render(template, 0);
-  } catch (error) {
-    throw error instanceof Fault
-      ? new EngineError(error.code, `${error.message}. ${error.fix}`)
-      : error;
-  }
+/** Replaces a template's expressions by their values. */
+export type Render = (template: Template) => JsonValue;
+
+/** Renders templates on one scope, and on one budget for all of them. */
+export function rendererOf(compiler: Compiler, scope: Record<string, unknown>): Render {
+  const renderer = new Renderer(compiler, scope as JsonObject);
+  return (template) => {
+    try {
+      return renderer.render(template, 0);
+    } catch (error) {
+      throw error instanceof Fault
+        ? new EngineError(error.code, `${error.message}. ${error.fix}`)
+        : error;
+    }
+  };
 }
 
 class Renderer {

@@ -1,7 +1,7 @@
 import { EngineError } from '../../engine/index.js';
 import type { JsonObject, JsonValue } from '../../values/json.js';
 import { serialize } from '../../values/serialize.js';
-import type { Expressions } from '../expressions/index.js';
+import type { Expressions, Render } from '../expressions/index.js';
 import { type Body, END, GRAPH_LIMITS, kindOf, START, type Step, type Template } from '../graph.js';
 import { isFatal, markFatal } from './fatal.js';
 import { Frame } from './frame.js';
@@ -88,7 +88,9 @@ class Interpreter {
     const { host, program, state, walk } = this;
     const kind = kindOf(step, this.callKinds)!;
     const render = (template: Template) => this.render(template, frame);
-    return { name: frame.visit(id), kind, step, frame, host, program, state, walk, render };
+    const renderer = () => this.rendererOf(frame);
+    const name = frame.visit(id);
+    return { name, kind, step, frame, host, program, state, walk, render, renderer };
   }
 
   private routeOf(error: unknown, id: string, { step, frame }: Visit): string {
@@ -117,8 +119,12 @@ class Interpreter {
   }
 
   private render(template: Template, frame: Frame): JsonValue {
+    return this.rendererOf(frame)(template);
+  }
+
+  private rendererOf(frame: Frame): Render {
     const scope = { ...this.variables, state: this.state.values, ...frame.variables() };
-    return this.expressions.render(template, scope);
+    return this.expressions.renderer(scope);
   }
 }
 

@@ -44,7 +44,8 @@ async function set({ name, step, host, state, render }: Visit): Promise<Done> {
 }
 
 async function choose(visit: Visit): Promise<Done> {
-  const { step, render } = visit;
+  const { step } = visit;
+  const render = visit.renderer();
   const holds = ({ when }: { when: Template }) => {
     const value = render(when);
     if (typeof value === 'boolean') return value;

@@ -1,4 +1,5 @@
 import type { JsonValue } from '../../values/json.js';
+import type { Render } from '../expressions/index.js';
 import type { Body, Step, Template } from '../graph.js';
 import type { Frame } from './frame.js';
 import type { GraphHost } from './graph-host.js';
@@ -16,6 +17,8 @@ export interface Visit {
   program: Program;
   state: State;
   render(this: void, template: Template): JsonValue;
+  /** For templates that are rendered in a row, and so must share one budget. */
+  renderer(this: void): Render;
   /** Walks a body, and gives its output. */
   walk(this: void, body: Body, frame: Frame): Promise<JsonValue>;
 }

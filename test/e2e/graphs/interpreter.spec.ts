@@ -133,6 +133,16 @@ const GRAPHS = {
   },
   plain: { ...one(double(2)), input: takes({ n: { type: 'number' } }) },
   absent: { ...one(double('${{ input.n }}')), input: takes({ n: { type: 'number' } }) },
+  costly: {
+    input: takes({ text: { type: 'string' }, enough: { type: 'boolean' } }),
+    ...one({
+      choose: [
+        { when: '${{ input.text.contains("y") || input.enough }}', goto: '__end__' },
+        ...Array(1000).fill({ when: '${{ input.text.contains("y") }}', goto: '__end__' }),
+      ],
+      routes: { default: '__end__' },
+    }),
+  },
   grow: {
     state: { text: { default: 'x'.repeat(20_000) }, all: { reducer: 'append' } },
     start: 'add',
@@ -269,6 +279,13 @@ test('ask, approval and workflow pass their results on', async () => {
     why: 'Rejected by manager-1.',
     child: 42,
   });
+});
+
+test('the cases of a choose share one budget, and those after the first match cost nothing', async () => {
+  const text = 'x'.repeat(40_000);
+  expect((await start('costly', { text, enough: true })).status).toBe('completed');
+  const { error } = await start('costly', { text, enough: false });
+  expect(error).toMatchObject({ code: 'expression_limit', step: 'only' });
 });
 
 test('state cannot grow without end', async () => {
