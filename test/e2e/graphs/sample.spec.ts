@@ -12,7 +12,6 @@ import { until } from '../../support/until.js';
 
 // Without it, the shop writes a secret to the working directory.
 process.env.JWT_SECRET = randomBytes(32).toString('hex');
-afterAll(() => void delete process.env.JWT_SECRET);
 
 describe("the sample shop's wf_reorder", () => {
   const files = [fileURLToPath(new URL('../../../sample-app/workflows', import.meta.url))];

@@ -37,6 +37,10 @@ describe.each(ERAS)('a %s server over HTTP', (era) => {
         outputSchema: { type: 'object' },
         run: (args) => ({ content: [], structuredContent: args }),
       },
+      misfit: {
+        outputSchema: { type: 'object', properties: { n: { type: 'number' } }, required: ['n'] },
+        run: () => ({ content: [], structuredContent: { n: 'many' } }),
+      },
       photo: { run: () => ({ content: [picture] }) },
       refuse: { run: () => ({ ...said(`${KEY} may not use ${remote.url}`), isError: true }) },
       lookup: { annotations: { readOnlyHint: true }, run: () => said('Found') },
@@ -124,6 +128,11 @@ describe.each(ERAS)('a %s server over HTTP', (era) => {
     expect(sent).toBe(4);
   });
 
+  it('is not asked again when its result does not fit its schema', async () => {
+    expect((await step('supplier_misfit', {}, { retry })).status).toBe('completed');
+    expect(remote.calls).toEqual(['misfit']);
+  });
+
   it('is told to stop at the timeout', async () => {
     await step('hasty_hang');
     await until(() => cancelled === 1);
@@ -158,9 +167,9 @@ describe.each(ERAS)('a %s server over HTTP', (era) => {
     expect(toolOf('supplier_status')).toBeDefined();
   });
 
-  it('is left with no connection after shutdown', async () => {
+  it('is left with no open request or session after shutdown', async () => {
     await host.close();
-    await until(async () => (await remote.connections()) === 0);
+    await until(() => remote.openRequests === 0);
     expect(remote.sessions.size).toBe(0);
   });
 });

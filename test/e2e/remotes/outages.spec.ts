@@ -71,9 +71,9 @@ it('boots and shuts down while a remote does not answer', async () => {
   const remote = await start('2026');
   remote.intercept = () => true;
   const host = await boot(remote);
-  expect(remote.requests).toHaveLength(1);
+  expect(remote.openRequests).toBe(1);
   await host.close();
-  await until(async () => (await remote.connections()) === 0, 5000);
+  await until(() => remote.openRequests === 0);
 });
 
 it('bounds the pages and the tools that it takes', async () => {

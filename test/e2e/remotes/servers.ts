@@ -19,7 +19,7 @@ export const said = (text) => ({ content: [{ type: 'text', text }] });
  * Setting `intercept` lets a test answer requests in its place.
  */
 export async function startRemote(era, tools, { pageSize = 3 } = {}) {
-  const remote: any = { tools, calls: [], requests: [], sessions: new Map() };
+  const remote: any = { tools, calls: [], requests: [], sessions: new Map(), openRequests: 0 };
 
   function list({ params }): any {
     const all = Object.entries<any>(tools).map(([name, { run: _run, ...definition }]) => ({
@@ -78,6 +78,8 @@ export async function startRemote(era, tools, { pageSize = 3 } = {}) {
   }
 
   const http = createServer(async (request, response) => {
+    remote.openRequests++;
+    response.on('close', () => remote.openRequests--);
     const body = await text(request);
     remote.requests.push({ url: request.url, headers: request.headers, body });
     response.setHeader('connection', 'close');
@@ -101,7 +103,6 @@ export async function startRemote(era, tools, { pageSize = 3 } = {}) {
     handler.notify.toolsChanged();
     for (const { server } of remote.sessions.values()) await server.sendToolListChanged();
   };
-  remote.connections = () => new Promise((resolve) => http.getConnections((_, n) => resolve(n)));
   await remote.start();
   return remote;
 }
