@@ -57,9 +57,9 @@ export async function insertOwned(
   }
 }
 
-// From a random place, so that inserts which overlap seldom want the same one.
+// Only as many places as are left, since a row kept under a higher quota may hold one beyond this
+// quota. A random one of them, so that inserts which overlap seldom want the same.
 function freeSlot(taken: Set<number>, quota: number): number {
-  let slot = randomInt(quota);
-  while (taken.has(slot)) slot = (slot + 1) % quota;
-  return slot;
+  const free = Array.from({ length: quota }, (_, slot) => slot).filter((slot) => !taken.has(slot));
+  return free[randomInt(quota - taken.size)]!;
 }
