@@ -1,4 +1,4 @@
-import { immutableJSONPatch, parseJSONPointer } from 'immutable-json-patch';
+import { immutableJSONPatch, parseJSONPointer, setIn } from 'immutable-json-patch';
 import { GRAPH_LIMITS } from '../../lib/graph/index.js';
 import { clip } from '../../lib/schema/problems.js';
 import { digest } from '../../lib/values/digest.js';
@@ -62,8 +62,12 @@ function add(document: unknown, path: string, value: unknown): unknown {
   const key = keys.pop();
   if (key === undefined) return value;
   const parent = valueAt(document, keys);
-  if (!Array.isArray(parent)) requireObject(parent);
-  else if (key !== '-' && !(INDEX.test(key) && Number(key) <= parent.length))
+  if (!Array.isArray(parent)) {
+    requireObject(parent);
+    // The library's `add` reads the key - as the end of a list, in an object too.
+    return setIn(document, [...keys, key], value);
+  }
+  if (key !== '-' && !(INDEX.test(key) && Number(key) <= parent.length))
     throw new Fault(`that list takes an index from 0 to ${parent.length}, or - for its end.`);
   return immutableJSONPatch(document, [{ op: 'add', path, value }]);
 }

@@ -4,6 +4,10 @@ import type { JsonObject } from '../../lib/values/json.js';
 import type { CatalogTool } from '../catalog/catalog-tool.js';
 import { propertiesOf } from '../catalog/parameters/parameter.js';
 
+const MAX_NAME = 60;
+// CEL's own words, which may not follow a dot.
+const KEYWORDS = ['in', 'true', 'false', 'null'];
+
 /** A draft that calls one tool with its required arguments, and has a route for its error. */
 export function scaffold({ info }: CatalogTool, call: Record<string, string>): JsonObject {
   const required = [...(info.inputSchema.required ?? [])];
@@ -11,7 +15,7 @@ export function scaffold({ info }: CatalogTool, call: Record<string, string>): J
   const each = <T>(valueOf: (name: string) => T) =>
     Object.fromEntries(required.map((name) => [name, valueOf(name)]));
   return {
-    name: info.name,
+    name: info.name.slice(0, MAX_NAME),
     description: clip(info.description, 500),
     input: {
       type: 'object',
@@ -28,7 +32,8 @@ export function scaffold({ info }: CatalogTool, call: Record<string, string>): J
 }
 
 function readInput(name: string): string {
-  return `\${{ input${IDENTIFIER.test(name) ? `.${name}` : `[${JSON.stringify(name)}]`} }}`;
+  const isPlain = IDENTIFIER.test(name) && !KEYWORDS.includes(name);
+  return `\${{ input${isPlain ? `.${name}` : `[${JSON.stringify(name)}]`} }}`;
 }
 
 // A draft may hold no regular expression. The tool still applies its own.

@@ -1,4 +1,4 @@
-import { McpRemotesModule } from '../../../src/index.js';
+import { McpRemotesModule, ToolRegistry } from '../../../src/index.js';
 import { bootApp } from '../../support/app.js';
 import { said, startRemote } from '../remotes/servers.js';
 import { ann, shop } from './shop.js';
@@ -13,7 +13,7 @@ beforeAll(async () => {
 });
 afterAll(async () => {
   await host?.close();
-  await remote.close();
+  await remote.stop();
 });
 
 const call = (name, args) => host.call(name, args, ann);
@@ -45,6 +45,17 @@ it('sends a step to the source that is bound, and refuses a wrong binding', asyn
   expect((await call('deployment_run', { id })).data.status).toBe('completed');
   expect(await host.audit({ tool: 'acme_quote' })).toHaveLength(1);
   expect(await host.audit({ tool: 'supplier_quote' })).toEqual([]);
+});
+
+it('scaffolds a valid draft from a long name, and arguments named as keywords', async () => {
+  const name = 'n'.repeat(64);
+  const required = ['in', 'null', 'true', 'if', 'package', 'a-b'];
+  const properties = Object.fromEntries(required.map((key) => [key, { type: 'string' }]));
+  const input = { type: 'object', properties, required };
+  host.app
+    .get(ToolRegistry)
+    .register({ name, description: 'Odd', roles: '*', input, handler() {} });
+  expect((await call('draft_create', { fromTool: name })).data.diagnostics).toEqual([]);
 });
 
 it('does not keep a draft with too many steps', async () => {

@@ -106,16 +106,17 @@ describe('a patch', () => {
     expect([data.revision, data.draft]).toEqual([1, draft]);
   });
 
-  it('tests objects in any order of keys, and moves and adds null', async () => {
+  it('tests objects in any order of keys, and moves and adds null and the key -', async () => {
     const { id } = (await host.call('draft_create', { draft }, ann)).data;
     const patch = [
       { op: 'test', path: '/map', value: { b: 2, a: 1 } },
       { op: 'move', from: '/map/a', path: '/list/-' },
       { op: 'add', path: '/map/c', value: null },
+      { op: 'add', path: '/map/-', value: 3 },
     ];
     const args = { id, revision: 1, patch, includeDraft: true };
     const { data } = await host.call('draft_patch', args, ann);
-    expect(data.draft).toEqual({ list: [1, 1], map: { b: 2, c: null } });
+    expect(data.draft).toEqual({ list: [1, 1], map: { b: 2, c: null, '-': 3 } });
   });
 });
 
