@@ -3,6 +3,7 @@ export {
   type RunStatus,
   type StepContext,
   type StepOptions,
+  type Usage,
   WaitTimeoutError,
 } from '../lib/engine/index.js';
 export { GuardrailError, PiiGuardrail, PromptInjectionGuardrail } from '../lib/guardrails/index.js';

@@ -1,6 +1,7 @@
 import type { Provider } from '@nestjs/common';
 import { getDataSourceToken } from '@nestjs/typeorm';
 import type { DataSource } from 'typeorm';
+import { Engine } from '../lib/engine/index.js';
 import { AuditLog, AuditService } from './audit/index.js';
 import { Authenticator } from './auth/authenticator.js';
 import { Restorer } from './auth/restorer.js';
@@ -73,6 +74,10 @@ export const EXPORTS = [
   Pipeline,
   Launcher,
   Graphs,
+  Engine,
+  Enhancers,
+  Results,
+  Runs,
 ];
 
 /** The module's parts, from the lowest layer up. */

@@ -30,7 +30,7 @@ export interface ErrorTraits {
   uncertain?: boolean;
   /** The step did nothing, and is repeated without using an attempt. */
   postponed?: boolean;
-  /** After how many milliseconds. */
+  /** The least pause before it is repeated, in milliseconds. */
   delay?: number;
   /** The HTTP status that the workflow's code sees on it. */
   status?: number;

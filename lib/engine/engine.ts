@@ -23,6 +23,8 @@ const RELEASE_MS = 5000;
 
 /** A request for a new run. */
 export interface StartRequest {
+  /** For a starter that must know the id before the run can begin. */
+  id?: string;
   workflow: string;
   input: unknown;
   principal: Principal;
@@ -106,13 +108,20 @@ export class Engine {
     return this.store.inbox(inbox);
   }
 
-  private newRun({ workflow, input, principal, parent, traceparent }: StartRequest): RunRecord {
+  private newRun({
+    id = newId(),
+    workflow,
+    input,
+    principal,
+    parent,
+    traceparent,
+  }: StartRequest): RunRecord {
     const definition = this.definitions.get(workflow);
     if (!definition) {
       throw new EngineError('unknown_workflow', `There is no workflow named '${workflow}'.`);
     }
     return {
-      id: newId(),
+      id,
       workflow,
       version: definition.version,
       principal: copyPrincipal(principal),

@@ -62,6 +62,12 @@ export interface RunEnd extends Pick<RunRecord, 'status' | 'output' | 'failure' 
 /** What a step does. A transaction and a tool's call are of the kind `step`. */
 export type StepKind = 'step' | 'undo' | 'sleep' | 'event' | 'input' | 'approval' | 'child';
 
+/** The tokens that a model has read and written. */
+export interface Usage {
+  inputTokens: number;
+  outputTokens: number;
+}
+
 /** What only some steps record. */
 export interface StepDetail {
   undoable?: true;
@@ -80,6 +86,8 @@ export interface StepDetail {
   inbox?: string;
   /** Any retry asks it again. */
   singleUse?: true;
+  /** What its attempts have used up. */
+  usage?: Usage;
 }
 
 /** The one row of a step. */
@@ -126,4 +134,11 @@ export function isFinished({ status }: Checkpoint): boolean {
 /** The name of the step that undoes another. No workflow can use it, as it begins with a space. */
 export function undoName(step: string): string {
   return ` undo ${step}`;
+}
+
+/** The sum of some uses, or nothing if there is none. */
+export function totalUsage(uses: (Usage | undefined)[]): Usage | undefined {
+  const known = uses.filter((each) => each !== undefined);
+  const sum = (key: keyof Usage) => known.reduce((total, each) => total + each[key], 0);
+  return known[0] && { inputTokens: sum('inputTokens'), outputTokens: sum('outputTokens') };
 }

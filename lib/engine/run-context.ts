@@ -1,12 +1,15 @@
 import type { Duration } from '../values/duration.js';
 import type { Principal } from '../values/principal.js';
 import type { Presenter } from './options.js';
+import type { Usage } from './records.js';
 import type { EventOptions, StepContext, StepOptions } from './step-options.js';
 
 /** What the host's own steps get beside `StepContext`. */
 export interface HostStepContext extends StepContext {
   /** Records that a step which must not be repeated is about to act. Throws if it may not. */
   readonly begin: () => Promise<void>;
+  /** Adds to what the step has used, which is recorded with it whether or not it fails. */
+  readonly use: (usage: Usage) => void;
 }
 
 /** A question that a run waits to have answered. */
@@ -36,6 +39,8 @@ export interface RunContext {
   readonly runId: string;
   readonly principal: Principal;
   readonly version: number;
+  /** How many ancestors the run has. */
+  readonly depth: number;
 
   step(
     this: void,

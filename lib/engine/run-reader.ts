@@ -24,7 +24,8 @@ export function isRunId(text: unknown): text is string {
 
 /** Reads runs, and waits for them: without polling while they execute in this process. */
 export class RunReader {
-  private closed = false;
+  /** Whether the process is shutting down, so that nobody is kept waiting. */
+  isClosed = false;
 
   constructor(
     private readonly store: RunStore,
@@ -57,7 +58,7 @@ export class RunReader {
 
   /** Answers everyone who is waiting. */
   close(): void {
-    this.closed = true;
+    this.isClosed = true;
     this.watchers.notifyAll();
   }
 
@@ -67,7 +68,7 @@ export class RunReader {
     isDone: (snapshot: RunSnapshot) => boolean | Promise<boolean>,
   ): Promise<RunSnapshot> {
     const deadline = performance.now() + timeout;
-    const left = () => (signal?.aborted || this.closed ? 0 : deadline - performance.now());
+    const left = () => (signal?.aborted || this.isClosed ? 0 : deadline - performance.now());
     for (let poll = FIRST_POLL_MS; ; poll = Math.min(poll * 2, LAST_POLL_MS)) {
       const local = this.worker.find(runId);
       if (!local || onSnapshot || left() <= 0) {

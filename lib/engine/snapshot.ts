@@ -6,7 +6,9 @@ import {
   type RunHistory,
   type RunRecord,
   type StepKind,
+  totalUsage,
   undoName,
+  type Usage,
 } from './records.js';
 
 /** One step of a run, as its caller may see it. Times are epoch milliseconds. */
@@ -42,6 +44,7 @@ export interface RunSnapshot extends Pick<
   error?: RunRecord['failure'];
   steps: StepSnapshot[];
   waits: WaitSnapshot[];
+  usage?: Usage;
 }
 
 /** The attempts that a process has in flight, by the names of their steps. */
@@ -71,6 +74,7 @@ export function toSnapshot(
     : checkpoints.filter(
         (each) => each.status === 'waiting' && !each.answered && !inFlight.has(each.name),
       );
+  const usage = totalUsage(checkpoints.map(({ detail }) => detail.usage));
   return {
     runId: id,
     workflow,
@@ -86,6 +90,7 @@ export function toSnapshot(
     ...(run.failure && { error: { ...run.failure } }),
     steps: [...shown.map((each) => toStep(each, run, byName.get(undoName(each.name)))), ...running],
     waits: open.map(toWait),
+    ...(usage && { usage }),
   };
 }
 

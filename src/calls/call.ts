@@ -30,6 +30,10 @@ export interface CallRequest {
   /** The run of which the call is a step. */
   runId?: string;
   parent?: ParentLink;
+  /** The id for the run that the call starts. */
+  newRunId?: string;
+  /** Holds the app's own code to the tool's roles and scopes. */
+  needsAccess?: boolean;
   /** Only the run of a gated tool gives this: the call has its approval, for these values. */
   approved?: Pins;
   /** Awaited just before a tool acts whose call is not safe to repeat. */

@@ -42,10 +42,8 @@ export class Checks {
     const { from, caller, approved } = call.request;
     if (approved) return this.passApproved(call, tool, approved);
     const isTrusted = from === 'app';
-    if (!isTrusted) {
-      this.access(caller, tool);
-      await this.rateLimits.takeFor(caller, tool);
-    }
+    if (!isTrusted || call.request.needsAccess) this.access(caller, tool);
+    if (!isTrusted) await this.rateLimits.takeFor(caller, tool);
     this.repair(call, tool, call.arguments ?? {});
     await this.screen(call, tool);
     call.invocation = await this.invocations.create(tool, this.methodArguments(call, tool), caller);

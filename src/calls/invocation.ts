@@ -123,7 +123,7 @@ export class Invocation {
     const instance = await this.enhancers.instance(this.scope);
     // Read from the instance, where a test's spy or another library's wrapper may stand.
     const method =
-      substitute ?? (instance ? (Reflect.get(instance, key) as typeof handler) : handler);
+      substitute ?? (instance && (Reflect.get(instance, key) as typeof handler)) ?? handler;
     return settle(method.apply(instance, args));
   }
 

@@ -46,7 +46,7 @@ export function buildTool(
     name,
     kind,
     title,
-    description: describe(options),
+    description: describeTool(options),
     roles,
     scopes,
     readOnly,
@@ -81,7 +81,8 @@ export function collecting<T>(problems: string[], label: string, convert: () => 
   }
 }
 
-function describe({
+/** A tool's description, with what its other options add. */
+export function describeTool({
   description,
   whenToUse,
   whenNotToUse,

@@ -36,6 +36,8 @@ export interface ToolTraits {
   source?: string;
   /** The tools that a declarative workflow calls. */
   uses?: readonly string[];
+  /** Its run passes its own output through the guardrails, so a reader must not do so again. */
+  screensOutput?: boolean;
   /** For a workflow. It throws to refuse a call, before a run is stored. */
   admit?(args: never, caller: Caller): Promise<void>;
 }

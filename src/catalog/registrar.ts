@@ -2,13 +2,14 @@ import { Inject, Injectable } from '@nestjs/common';
 import * as is from '../options/rules.js';
 import { SETTINGS, type Settings } from '../options/settings.js';
 import { buildTool, collecting } from './build-tool.js';
-import type { AnyOptions, CatalogTool, Handler, ToolTraits } from './catalog-tool.js';
+import type { AnyOptions, CatalogTool, Handler, Target, ToolTraits } from './catalog-tool.js';
 import { Catalog } from './catalog.js';
 import type { Parameter } from './parameters/parameter.js';
 import { fieldsParameter } from './parameters/read-parameters.js';
 import { OPTION_RULES } from './tool-rules.js';
 
 const NO_INPUT = { type: 'object', properties: {} };
+const NO_METHOD = Symbol('handler');
 
 /** A tool or a workflow that is made in code. */
 export interface Registration extends ToolTraits {
@@ -16,8 +17,10 @@ export interface Registration extends ToolTraits {
   origin: string;
   /** `name` is the whole name: no prefix is added. */
   options: AnyOptions & { name: string };
+  /** The provider that it is of, whose guards apply and which is the handler's `this`. */
+  provider?: Pick<Target, 'type' | 'wrapper'>;
   /** Gets the arguments, and a tool's or a workflow's context. */
-  handler(this: void, args: never, context: never): unknown;
+  handler: (args: never, context: never) => unknown;
 }
 
 /** Adds to the catalog what no decorator declares. */
@@ -39,12 +42,12 @@ export class Registrar {
   }
 
   private build(registration: Registration, problems: string[]): CatalogTool {
-    const { kind = 'tool', origin, options, handler, ...traits } = registration;
+    const { kind = 'tool', origin, options, handler, provider, ...traits } = registration;
     const args = collecting(problems, 'input: ', () =>
       fieldsParameter(0, options.input ?? NO_INPUT),
     );
     const parameters: Parameter[] = [...(args ? [args] : []), { kind: 'context', index: 1 }];
-    const target = { type: Registrar, handler: handler as Handler, key: 'handler' };
+    const target = { type: Registrar, ...provider, handler: handler as Handler, key: NO_METHOD };
     const blueprint = { kind, name: options.name, origin, options, target, parameters };
     return { ...buildTool(blueprint, this.settings, problems), ...traits };
   }

@@ -11,8 +11,10 @@ import { Catalog } from './catalog.js';
 import { Contents } from './contents.js';
 import { type Declaration, declarationsOf } from './decorators/declarations.js';
 import { readParameters } from './parameters/read-parameters.js';
+import { prototypeOf, providersOf } from './providers.js';
 import { RouteLocator } from './route-locator.js';
 import { routeOf } from './route.js';
+import { snakeCase } from './snake-case.js';
 import { OPTION_RULES } from './tool-rules.js';
 
 /** Finds the decorated methods of the app's providers and controllers. */
@@ -28,7 +30,7 @@ export class ToolExplorer {
 
   /** Fills the catalog, and gives every fault that it finds. */
   explore(): string[] {
-    return this.wrappers().flatMap((wrapper) => {
+    return providersOf(this.modules).flatMap((wrapper) => {
       const prototype = prototypeOf(wrapper);
       return declarationsOf(prototype).flatMap((declaration) => {
         const type = prototype!.constructor as Type;
@@ -47,18 +49,6 @@ export class ToolExplorer {
       ? this.catalog.add(tool)
       : this.contents.add(buildContent(tool, problems));
     problems.push(...faults);
-  }
-
-  // An alias or a factory may hand out an instance that a class provider has already given.
-  private wrappers(): InstanceWrapper[] {
-    const all = [...this.modules.values()]
-      .flatMap((module) => [...module.controllers.values(), ...module.providers.values()])
-      .filter((wrapper) => !wrapper.isAlias)
-      .toSorted((one, other) => Number(one.isNotMetatype) - Number(other.isNotMetatype));
-    const seen = new Set<unknown>();
-    return all.filter(
-      (each) => !seen.has(each.instance ?? each) && seen.add(each.instance ?? each),
-    );
   }
 
   private describe(
@@ -80,7 +70,10 @@ export class ToolExplorer {
       problems.push('an @Sse() stream has no result, so it cannot be a tool.');
     }
     const prefix = kind === 'workflow' ? this.settings.workflows.prefix : '';
-    const name = prefix + (options.name ?? defaultName(type.name, String(key)));
+    const name =
+      prefix +
+      (options.name ??
+        snakeCase(`${type.name.replace(/(Service|Controller)$/, '')}_${String(key)}`));
     const parameters = readParameters(declaration, problems);
     return buildTool({ kind, name, origin, options, target, parameters }, this.settings, problems);
   }
@@ -94,22 +87,4 @@ export class ToolExplorer {
     );
     return { type, handler, key, wrapper, route };
   }
-}
-
-// A scoped provider has no instance yet, and a value or a factory has no class.
-function prototypeOf(wrapper: InstanceWrapper): object | null {
-  const { instance, metatype, isNotMetatype, token } = wrapper;
-  if (!isNotMetatype) return (metatype?.prototype as object | undefined) ?? null;
-  const isScoped = wrapper.isTransient || !wrapper.isDependencyTreeStatic();
-  if (isScoped && typeof token === 'function')
-    return (token.prototype as object | undefined) ?? null;
-  return isRecord(instance) ? (Object.getPrototypeOf(instance) as object | null) : null;
-}
-
-function defaultName(className: string, method: string): string {
-  return `${className.replace(/(Service|Controller)$/, '')}_${method}`
-    .replace(/([a-z\d])([A-Z])/g, '$1_$2')
-    .replace(/([A-Z])([A-Z][a-z])/g, '$1_$2')
-    .replace(/^_/, '')
-    .toLowerCase();
 }

@@ -7,6 +7,14 @@ import type { RunCaller } from './run-caller.js';
 import type { StepCalls } from './step-calls.js';
 import type { InputOptions, WorkflowContext } from './workflow-context.js';
 
+const PASS = Symbol('pass');
+
+/** What is behind a workflow's context. */
+export interface PassOfRun {
+  run: RunContext;
+  caller: RunCaller;
+}
+
 /** A workflow's context for one pass. Its members can be destructured. */
 export function createContext(
   run: RunContext,
@@ -58,7 +66,12 @@ export function createContext(
     },
   };
   // The engine knows only that results are data. Their types are the workflow's to state.
-  return context as WorkflowContext;
+  return Object.defineProperty(context, PASS, { value: { run, caller } }) as WorkflowContext;
+}
+
+/** For this package's own workflows. */
+export function passOf(context: WorkflowContext): PassOfRun {
+  return Reflect.get(context, PASS) as PassOfRun;
 }
 
 function withoutAttempts({

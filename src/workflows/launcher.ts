@@ -73,10 +73,11 @@ export class Launcher implements RunLauncher {
     { id, request, idempotencyKey, traceparent }: Call,
     input: Arguments,
   ): Promise<string> {
-    const { caller, name: workflow, parent } = request;
+    const { caller, name: workflow, parent, newRunId } = request;
     try {
       return (
         await this.engine.start({
+          id: newRunId,
           workflow,
           input,
           principal: caller.principal,

@@ -37,7 +37,7 @@ export class RunPresenter {
 
   /** One value of a run, as the guardrails let it out. */
   async screen(value: unknown, subject: Subject): Promise<unknown> {
-    if (value === undefined) return undefined;
+    if (value === undefined || subject.tool.screensOutput) return value;
     return ((await this.results.screen({ value, notices: [] } as Shaped, subject)) as Shaped).value;
   }
 }

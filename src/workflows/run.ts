@@ -3,6 +3,7 @@ import type {
   RunSnapshot,
   RunStatus,
   StepSnapshot,
+  Usage,
   WaitSnapshot,
 } from '../../lib/engine/index.js';
 import type { JsonSchema } from '../../lib/schema/index.js';
@@ -46,6 +47,8 @@ export interface Run {
   undo?: 'complete' | 'incomplete';
   waitingFor?: RunWait[];
   steps: RunStep[];
+  /** The tokens that an agent's run has used. A child's are on the child. */
+  usage?: Usage;
   /** What the model should do now. */
   next: string;
 }
@@ -87,6 +90,7 @@ export function toRun(snapshot: RunSnapshot): Run {
     undo,
     waitingFor,
     steps: snapshot.steps.map(toStep),
+    usage: snapshot.usage,
     next,
   };
 }

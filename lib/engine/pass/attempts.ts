@@ -58,7 +58,8 @@ async function recover(slot: Slot, error: unknown): Promise<boolean> {
     options.retry &&
     slot.attempts < options.retry.attempts
   ) {
-    await backOff(slot, failure, { duration: pauseAfter(slot.attempts, options.retry) });
+    const duration = Math.max(pauseAfter(slot.attempts, options.retry), traits.delay ?? 0);
+    await backOff(slot, failure, { duration });
     return true;
   }
   // For a step that must not be repeated, a timeout is as a crash is: a retry must know.

@@ -145,6 +145,7 @@ export class Execution implements Pass {
       runId: this.run.id,
       principal: copyPrincipal(this.run.principal),
       version: this.run.version,
+      depth: this.run.depth,
       ...stepMethods(this.steps),
       present: (presenter) => void (this.failures.presenter = presenter),
       stop: (error) => this.fail(error),

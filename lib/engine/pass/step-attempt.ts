@@ -1,5 +1,6 @@
 import { parseDuration } from '../../values/duration.js';
 import { EngineError } from '../engine-error.js';
+import { totalUsage } from '../records.js';
 import type { HostStepContext } from '../run-context.js';
 import type { Slot } from './slot.js';
 
@@ -84,6 +85,7 @@ export class StepAttempt {
         return signal();
       },
       begin: () => this.begin(),
+      use: (usage) => void (slot.detail.usage = totalUsage([slot.detail.usage, usage])),
     };
   }
 
