@@ -1,6 +1,7 @@
 export { EngineError, type EngineErrorCode, WaitTimeoutError } from './engine-error.js';
 export { Engine, type StartRequest } from './engine.js';
 export type { EngineOptions, Observer, WorkflowDefinition } from './options.js';
+export { pauseAfter } from './pass/attempts.js';
 export { isMasked } from './pass/failures.js';
 export * from './records.js';
 export type { Ask, HostStepContext, ParentLink, RunContext } from './run-context.js';

@@ -73,7 +73,11 @@ function backOff(slot: Slot, failure: StepFailure, time: { duration?: number; wa
   return slot.pass.waits.until({ slot, ...time, note: { failure } });
 }
 
-function pauseAfter(attempt: number, { delay = '1s', factor = 2, maxDelay }: RetryOptions): number {
+/** How long to wait, in milliseconds, once that attempt has failed. */
+export function pauseAfter(
+  attempt: number,
+  { delay = '1s', factor = 2, maxDelay }: RetryOptions,
+): number {
   const first = parseDuration(delay);
   const longest =
     maxDelay === undefined ? Math.max(first, parseDuration('5m')) : parseDuration(maxDelay);
