@@ -1,0 +1,65 @@
+import { Injectable } from '@nestjs/common';
+import {
+  Engine,
+  type FollowOptions,
+  hasEnded,
+  type RunSnapshot,
+  type WaitSnapshot,
+} from '../../lib/engine/index.js';
+import { toRun } from '../workflows/run.js';
+import type { AgentRun } from './agent-events.js';
+import { AgentRegistry } from './agent-registry.js';
+import { errorFor } from './errors.js';
+
+const RECHECK_MS = 250;
+
+/** An open wait, and the run that has it. */
+type DeepWait = WaitSnapshot & { workflow: string; isOwn: boolean };
+
+/** Follows agents' runs for the app's own code. */
+@Injectable()
+export class AgentRuns {
+  constructor(
+    private readonly engine: Engine,
+    private readonly agents: AgentRegistry,
+  ) {}
+
+  /** The run once it has ended or must wait for more than a retry. Throws if it has failed. */
+  async follow<Output>(runId: string, options: FollowOptions): Promise<AgentRun<Output>> {
+    const deadline = performance.now() + (options.timeout ?? Infinity);
+    const left = () => deadline - performance.now();
+    for (;;) {
+      const snapshot = await this.engine.runs.settled(runId, { ...options, timeout: left() });
+      const waits = await this.waitsOf(snapshot, true);
+      const isOver = left() <= 0 || options.signal?.aborted || this.engine.runs.isClosed;
+      if (isOver || hasEnded(snapshot) || !this.isPausing(waits))
+        return this.result(snapshot, waits);
+      await this.engine.runs.ended(runId, { ...options, timeout: Math.min(RECHECK_MS, left()) });
+    }
+  }
+
+  private async waitsOf({ workflow, waits }: RunSnapshot, isOwn = false): Promise<DeepWait[]> {
+    const all: DeepWait[] = [];
+    for (const wait of waits) {
+      const child =
+        wait.childId === undefined ? undefined : await this.engine.runs.get(wait.childId);
+      all.push({ ...wait, workflow, isOwn }, ...(child ? await this.waitsOf(child) : []));
+    }
+    return all;
+  }
+
+  // An agent sleeps only between two attempts.
+  private isPausing(waits: DeepWait[]): boolean {
+    const isAgent = (name: string) => this.agents.all.some(({ workflow }) => workflow === name);
+    return waits.every(
+      ({ kind, workflow }) => kind === 'child' || (kind === 'sleep' && isAgent(workflow)),
+    );
+  }
+
+  // A gated tool waits in a run of its own, but its approval is what the caller must hear of.
+  private result<Output>(snapshot: RunSnapshot, waits: DeepWait[]): AgentRun<Output> {
+    if (snapshot.error && hasEnded(snapshot)) throw errorFor(snapshot.error, snapshot.runId);
+    const shown = waits.filter(({ kind, isOwn }) => isOwn || kind === 'approval');
+    return toRun({ ...snapshot, waits: shown }) as AgentRun<Output>;
+  }
+}

@@ -1,0 +1,159 @@
+import {
+  Inject,
+  Injectable,
+  type OnApplicationBootstrap,
+  type OnModuleInit,
+  type Type,
+} from '@nestjs/common';
+import { ModulesContainer } from '@nestjs/core';
+import type { InstanceWrapper } from '@nestjs/core/injector/instance-wrapper.js';
+import type { JsonSchema } from '../../lib/schema/index.js';
+import { injectsRequest } from '../calls/host/request-use.js';
+import { prototypeOf, providersOf } from '../catalog/providers.js';
+import { Registrar } from '../catalog/registrar.js';
+import { snakeCase } from '../catalog/snake-case.js';
+import { McpConfigurationError } from '../options/configuration-error.js';
+import { SETTINGS, type Settings } from '../options/settings.js';
+import { passOf } from '../workflows/create-context.js';
+import { Graphs } from '../workflows/graphs/graphs.js';
+import type { WorkflowContext } from '../workflows/workflow-context.js';
+import {
+  AGENT_PREFIX,
+  type AgentOptions,
+  agentRule,
+  AGENTS_OPTIONS,
+  type McpAgentsOptions,
+} from './agent-options.js';
+import { type AgentDefinition, AgentRegistry } from './agent-registry.js';
+import { AgentTools } from './agent-tools.js';
+import { agentOptionsOf } from './agent.decorator.js';
+import { AgentLoop } from './loop/agent-loop.js';
+import { OutputScreen } from './loop/output-screen.js';
+import type { AgentInput, Work } from './loop/work.js';
+import { modelSettings, NO_MODEL } from './model/model-options.js';
+import { loadSdk } from './model/sdk.js';
+
+const AGENT_KIND = { key: 'agent', noun: 'agent', description: 'Runs an agent' };
+const MESSAGE = { type: 'string', minLength: 1, description: 'What to ask of the agent' };
+const THREAD_ID = {
+  type: 'string',
+  minLength: 1,
+  maxLength: 200,
+  description: 'Any name for the conversation. Send the same one to go on with it.',
+};
+
+/** Finds the app's agents, and makes a workflow of each. */
+@Injectable()
+export class AgentExplorer implements OnModuleInit, OnApplicationBootstrap {
+  private readonly problems: string[] = [];
+
+  constructor(
+    @Inject(AGENTS_OPTIONS) private readonly defaults: McpAgentsOptions,
+    @Inject(SETTINGS) private readonly settings: Settings,
+    private readonly modules: ModulesContainer,
+    private readonly registrar: Registrar,
+    private readonly graphs: Graphs,
+    private readonly agents: AgentRegistry,
+    private readonly tools: AgentTools,
+    private readonly screen: OutputScreen,
+    private readonly loop: AgentLoop,
+  ) {}
+
+  async onModuleInit(): Promise<void> {
+    await loadSdk();
+    this.graphs.addKind({ ...AGENT_KIND, prefix: AGENT_PREFIX });
+    for (const wrapper of providersOf(this.modules)) {
+      const type = prototypeOf(wrapper)?.constructor as Type;
+      const options = agentOptionsOf(type);
+      if (options) this.report(type, this.register(type, wrapper, options));
+    }
+    this.refuseProblems();
+  }
+
+  /** By now the app has registered its tools. */
+  async onApplicationBootstrap(): Promise<void> {
+    for (const agent of this.agents.all) {
+      this.report(agent.type, this.tools.problems(agent));
+      // This builds its guards and guardrails.
+      await this.screen
+        .isNeeded(agent)
+        .catch((error: Error) => this.report(agent.type, [error.message]));
+    }
+    this.refuseProblems();
+  }
+
+  private register(type: Type, wrapper: InstanceWrapper, options: AgentOptions): string[] {
+    const { defaults } = this;
+    const model = modelSettings(options, defaults);
+    const problems = agentRule(options, '');
+    if (!model) problems.push(NO_MODEL);
+    if (options.expose && !options.roles)
+      problems.push("expose needs roles ('*' is any principal).");
+    if (injectsRequest(wrapper) && !this.settings.auth.restore)
+      problems.push('it depends on REQUEST, which a run outlives. Set auth.restore.');
+    if (!model || problems.length > 0) return problems;
+    const agent: AgentDefinition = {
+      workflow: AGENT_PREFIX + (options.name ?? snakeCase(type.name.replace(/(?<=.)Agent$/, ''))),
+      type,
+      options,
+      model,
+      maxTurns: options.maxTurns ?? defaults.maxTurns ?? 10,
+      maxDepth: defaults.maxDepth ?? 3,
+    };
+    this.agents.all.push(agent);
+    return this.addWorkflow(agent, wrapper);
+  }
+
+  private addWorkflow(agent: AgentDefinition, wrapper: InstanceWrapper): string[] {
+    const { loop } = this;
+    const {
+      description,
+      title,
+      roles = '*',
+      scopes,
+      rateLimit,
+      guardrails,
+      output,
+      expose = false,
+    } = agent.options;
+    const input = inputOf(agent.options);
+    return this.registrar.add({
+      kind: 'workflow',
+      origin: agent.type.name,
+      options: {
+        name: agent.workflow,
+        description,
+        title,
+        roles,
+        scopes,
+        rateLimit,
+        guardrails,
+        input,
+        output,
+        expose,
+      },
+      provider: { type: agent.type, wrapper },
+      screensOutput: true,
+      handler(this: Work['provider'], args: AgentInput, wf: WorkflowContext) {
+        return loop.run({ ...passOf(wf), agent, provider: this, wf }, args);
+      },
+    });
+  }
+
+  private report({ name }: Type, problems: string[]): void {
+    this.problems.push(...problems.map((problem) => `${name}: ${problem}`));
+  }
+
+  private refuseProblems(): void {
+    if (this.problems.length > 0) throw new McpConfigurationError(this.problems);
+  }
+}
+
+function inputOf({ memory }: AgentOptions): JsonSchema {
+  return {
+    type: 'object',
+    properties: { message: MESSAGE, ...(memory && { threadId: THREAD_ID }) },
+    required: ['message'],
+    additionalProperties: false,
+  };
+}

@@ -1,0 +1,43 @@
+import { Injectable } from '@nestjs/common';
+import { EngineError } from '../../../lib/engine/index.js';
+import { Enhancers } from '../../calls/host/enhancers.js';
+import { Refusal } from '../../calls/refusal.js';
+import type { Shaped } from '../../calls/reply.js';
+import { Results } from '../../calls/results.js';
+import { Catalog } from '../../catalog/catalog.js';
+import type { AgentDefinition } from '../agent-registry.js';
+import type { Work } from './work.js';
+
+/** Passes an agent's answer through its output guardrails, before it is remembered or shown. */
+@Injectable()
+export class OutputScreen {
+  constructor(
+    private readonly catalog: Catalog,
+    private readonly enhancers: Enhancers,
+    private readonly results: Results,
+  ) {}
+
+  /** Whether the agent or the module has one. */
+  async isNeeded({ workflow }: AgentDefinition): Promise<boolean> {
+    const tool = this.catalog.get(workflow);
+    return !tool || (await this.enhancers.ofTool(tool)).guardrails.output.length > 0;
+  }
+
+  /** A step, since a guardrail may itself call a model. */
+  pass({ agent, run, caller }: Work, value: unknown): Promise<unknown> {
+    const subject = {
+      tool: this.catalog.get(agent.workflow)!,
+      caller: caller.current,
+      callId: run.runId,
+    };
+    return run.hostStep('guardrails', async () => {
+      try {
+        return ((await this.results.screen({ value, notices: [] } as Shaped, subject)) as Shaped)
+          .value;
+      } catch (error) {
+        if (!(error instanceof Refusal)) throw error;
+        throw new EngineError('blocked', `The agent's answer is withheld: ${error.message}`);
+      }
+    });
+  }
+}
