@@ -13,6 +13,7 @@ import { FulfilmentModule } from './fulfilment/fulfilment.module.js';
 import { OrdersModule } from './orders/orders.module.js';
 import { ProductsModule } from './products/products.module.js';
 import { ReturnsModule } from './returns/returns.module.js';
+import { SupportModule } from './support/support.module.js';
 
 // From dist/src, where this file runs.
 const WORKFLOWS = fileURLToPath(new URL('../../workflows', import.meta.url));
@@ -27,6 +28,7 @@ const WORKFLOWS = fileURLToPath(new URL('../../workflows', import.meta.url));
     OrdersModule,
     ReturnsModule,
     FulfilmentModule,
+    SupportModule.register(process.env),
     McpModule.forRootAsync({
       imports: [AuthModule],
       inject: [JwtService],
