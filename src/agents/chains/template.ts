@@ -11,11 +11,11 @@ const NAME = /^[\p{L}_][\p{L}\p{N}_]*$/u;
 export function readTemplate(file: string | URL): string {
   const path = typeof file === 'string' ? resolve(file) : file;
   try {
-    return new TextDecoder('utf-8', { fatal: true })
-      .decode(readFileSync(path))
-      .replaceAll('\r\n', '\n');
+    const text = new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path));
+    if (text.trim() === '') throw new Error('it is empty');
+    return text.replaceAll('\r\n', '\n');
   } catch (cause) {
-    throw new Error(`file ${String(path)} cannot be read (${(cause as Error).message}).`, {
+    throw new Error(`file ${String(path)} cannot be used (${(cause as Error).message}).`, {
       cause,
     });
   }
