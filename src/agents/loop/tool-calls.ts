@@ -5,7 +5,8 @@ import { isRepeatable } from '../../catalog/catalog-tool.js';
 import { Catalog } from '../../catalog/catalog.js';
 import { SETTINGS, type Settings } from '../../options/settings.js';
 import { AgentEvents } from '../agent-events.js';
-import { asText, callsOf, type ToolAnswer, type ToolCall } from '../model/messages.js';
+import { callsOf, type ToolAnswer, type ToolCall } from '../model/messages.js';
+import { resultText } from './result-text.js';
 import type { Turn } from './turns.js';
 import type { Work } from './work.js';
 
@@ -37,7 +38,7 @@ export class ToolCalls {
     try {
       return {
         type: 'text',
-        value: asText(await wf.call(step, call.toolName, call.input as object)),
+        value: resultText(await wf.call(step, call.toolName, call.input as object)),
       };
     } catch (error) {
       // A model that heard of it would try again, which only a person may decide.

@@ -75,15 +75,13 @@ export class Turns {
   private async read(
     { agent }: Work,
     { mayCorrect }: TurnRequest,
-    { message, malformed }: ModelReply,
+    { message, faults }: ModelReply,
   ): Promise<Turn> {
     const names = this.tools.namesOf(agent);
     const refusals = callsOf(message).map(({ toolName }, index) => {
       if (!names.includes(toolName))
         return 'There is no tool of this name. Use those that you were given.';
-      return malformed.includes(index)
-        ? 'The arguments are no valid JSON object. Send them again.'
-        : null;
+      return faults[index] ?? null;
     });
     const { output } = agent.options;
     if (!output || refusals.length > 0) return { message, refusals };

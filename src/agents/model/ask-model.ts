@@ -3,7 +3,7 @@ import { EngineError, type Usage } from '../../../lib/engine/index.js';
 import type { JsonSchema } from '../../../lib/schema/index.js';
 import { isRecord } from '../../options/rules.js';
 import { withDeadline } from './deadline.js';
-import type { AssistantMessage, Message } from './messages.js';
+import { type AssistantMessage, callsOf, type Message, type ToolCall } from './messages.js';
 import { modelFailure } from './model-failure.js';
 import type { ModelSettings } from './model-options.js';
 import { loadSdk } from './sdk.js';
@@ -31,8 +31,8 @@ export interface Question {
 /** A model's turn. */
 export interface ModelReply {
   message: AssistantMessage;
-  /** The positions, among its calls, of those whose arguments are no JSON object. */
-  malformed: number[];
+  /** For each of its calls, why it cannot be made as it was sent, if it cannot. */
+  faults: (string | null)[];
 }
 
 type Request = Parameters<typeof generateText>[0];
@@ -111,12 +111,25 @@ function replyOf({ response, toolCalls, finishReason }: Outcome): ModelReply {
   const parts = response.messages
     .flatMap(({ role, content }) => (role === 'assistant' && Array.isArray(content) ? content : []))
     .filter(({ type }) => KEPT_PARTS.includes(type)) as AssistantMessage['content'];
-  // Providers refuse a conversation that holds arguments of another kind.
-  const content = parts.map((part) =>
-    part.type === 'tool-call' && !isRecord(part.input) ? { ...part, input: {} } : part,
-  );
-  return {
-    message: JSON.parse(JSON.stringify({ role: 'assistant', content })) as AssistantMessage,
-    malformed: toolCalls.flatMap(({ input }, index) => (isRecord(input) ? [] : [index])),
-  };
+  const message = JSON.parse(
+    JSON.stringify({ role: 'assistant', content: parts }),
+  ) as AssistantMessage;
+  return { message, faults: mendCalls(callsOf(message), toolCalls) };
+}
+
+// Providers refuse a conversation that holds such calls, so each is mended in place.
+function mendCalls(calls: ToolCall[], sent: Outcome['toolCalls']): ModelReply['faults'] {
+  const ids = new Set<string>();
+  return calls.map((call, index) => {
+    const isRepeated = ids.has(call.toolCallId);
+    if (isRepeated) call.toolCallId += `_${index}`;
+    ids.add(call.toolCallId);
+    if (!isRecord(call.input)) call.input = {};
+    // The SDK gives it the first one's arguments, so making it would repeat that call.
+    if (isRepeated)
+      return 'This call had the id of another, and was not made. Send it again, alone.';
+    return isRecord(sent[index]?.input)
+      ? null
+      : 'The arguments are no valid JSON object. Send them again.';
+  });
 }
