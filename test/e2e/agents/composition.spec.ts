@@ -136,7 +136,7 @@ describe('an agent among workflows', () => {
 
     it('refuses an agent without a model, and a model that is none', async () => {
       await expect(boot({}, {})).rejects.toThrow(/FaultyAgent: it has no model/);
-      await expect(boot({}, { model: {} })).rejects.toThrow(/a model of the AI SDK/);
+      await expect(boot({ model: {} })).rejects.toThrow(/a model of the AI SDK/);
     });
   });
 });
