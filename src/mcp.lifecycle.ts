@@ -30,6 +30,7 @@ export class McpLifecycle
   implements OnModuleInit, OnApplicationBootstrap, OnModuleDestroy, BeforeApplicationShutdown
 {
   private readonly logger = new Logger('McpModule');
+  private readonly checks: (() => Promise<string[]>)[] = [];
 
   constructor(
     @Inject(SETTINGS) private readonly settings: Settings,
@@ -48,6 +49,11 @@ export class McpLifecycle
     private readonly files: WorkflowFiles,
   ) {}
 
+  /** Has an optional module give its faults once all tools are known, before the worker starts. */
+  addCheck(check: () => Promise<string[]>): void {
+    this.checks.push(check);
+  }
+
   async onModuleInit(): Promise<void> {
     const problems = [...this.settings.problems, ...this.explorer.explore()];
     await this.files.load();
@@ -59,9 +65,10 @@ export class McpLifecycle
     this.definitions.follow();
   }
 
-  onApplicationBootstrap(): void {
+  async onApplicationBootstrap(): Promise<void> {
     this.files.check();
-    const problems = this.files.problems();
+    const problems = [...this.files.problems()];
+    for (const check of this.checks) problems.push(...(await check()));
     if (problems.length > 0) throw new McpConfigurationError(problems);
     this.engine.startWorker();
     if (this.settings.workflows.worker) this.retention.start();

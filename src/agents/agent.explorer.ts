@@ -1,17 +1,12 @@
-import {
-  Inject,
-  Injectable,
-  type OnApplicationBootstrap,
-  type OnModuleInit,
-  type Type,
-} from '@nestjs/common';
-import { ModulesContainer } from '@nestjs/core';
+import { Inject, Injectable, type OnModuleInit, type Type } from '@nestjs/common';
+import { ModuleRef, ModulesContainer } from '@nestjs/core';
 import type { InstanceWrapper } from '@nestjs/core/injector/instance-wrapper.js';
 import type { JsonSchema } from '../../lib/schema/index.js';
 import { injectsRequest } from '../calls/host/request-use.js';
 import { prototypeOf, providersOf } from '../catalog/providers.js';
 import { Registrar } from '../catalog/registrar.js';
 import { snakeCase } from '../catalog/snake-case.js';
+import { McpLifecycle } from '../mcp.lifecycle.js';
 import { McpConfigurationError } from '../options/configuration-error.js';
 import { SETTINGS, type Settings } from '../options/settings.js';
 import { passOf } from '../workflows/create-context.js';
@@ -44,13 +39,12 @@ const THREAD_ID = {
 
 /** Finds the app's agents, and makes a workflow of each. */
 @Injectable()
-export class AgentExplorer implements OnModuleInit, OnApplicationBootstrap {
-  private readonly problems: string[] = [];
-
+export class AgentExplorer implements OnModuleInit {
   constructor(
     @Inject(AGENTS_OPTIONS) private readonly defaults: McpAgentsOptions,
     @Inject(SETTINGS) private readonly settings: Settings,
     private readonly modules: ModulesContainer,
+    private readonly moduleRef: ModuleRef,
     private readonly registrar: Registrar,
     private readonly graphs: Graphs,
     private readonly agents: AgentRegistry,
@@ -62,24 +56,26 @@ export class AgentExplorer implements OnModuleInit, OnApplicationBootstrap {
   async onModuleInit(): Promise<void> {
     await loadSdk();
     this.graphs.addKind({ ...AGENT_KIND, prefix: AGENT_PREFIX });
+    const problems: string[] = [];
     for (const wrapper of providersOf(this.modules)) {
       const type = prototypeOf(wrapper)?.constructor as Type;
       const options = agentOptionsOf(type);
-      if (options) this.report(type, this.register(type, wrapper, options));
+      if (options) problems.push(...named(type, this.register(type, wrapper, options)));
     }
-    this.refuseProblems();
+    if (problems.length > 0) throw new McpConfigurationError(problems);
+    this.moduleRef.get(McpLifecycle, { strict: false }).addCheck(() => this.lateProblems());
   }
 
-  /** By now the app has registered its tools. */
-  async onApplicationBootstrap(): Promise<void> {
+  /** Those that show only once the app has registered its tools. */
+  private async lateProblems(): Promise<string[]> {
+    const problems: string[] = [];
     for (const agent of this.agents.all) {
-      this.report(agent.type, this.tools.problems(agent));
+      const own = this.tools.problems(agent);
       // This builds its guards and guardrails.
-      await this.screen
-        .isNeeded(agent)
-        .catch((error: Error) => this.report(agent.type, [error.message]));
+      await this.screen.isNeeded(agent).catch((error: Error) => own.push(error.message));
+      problems.push(...named(agent.type, own));
     }
-    this.refuseProblems();
+    return problems;
   }
 
   private register(type: Type, wrapper: InstanceWrapper, options: AgentOptions): string[] {
@@ -139,14 +135,10 @@ export class AgentExplorer implements OnModuleInit, OnApplicationBootstrap {
       },
     });
   }
+}
 
-  private report({ name }: Type, problems: string[]): void {
-    this.problems.push(...problems.map((problem) => `${name}: ${problem}`));
-  }
-
-  private refuseProblems(): void {
-    if (this.problems.length > 0) throw new McpConfigurationError(this.problems);
-  }
+function named({ name }: Type, problems: string[]): string[] {
+  return problems.map((problem) => `${name}: ${problem}`);
 }
 
 function inputOf({ memory }: AgentOptions): JsonSchema {

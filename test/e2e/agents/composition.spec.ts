@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Injectable } from '@nestjs/common';
+import { Engine } from '../../../lib/engine/index.js';
 import { Agent, MaxTurnsError, McpAgentsModule } from '../../../src/agents/index.js';
 import { McpContext, Workflow, type WorkflowContext } from '../../../src/index.js';
 import { bootApp } from '../../support/app.js';
@@ -115,7 +116,7 @@ describe('an agent among workflows', () => {
   describe('at boot', () => {
     class Plain {}
 
-    function boot(options, defaults: any = { model: server.model }) {
+    function boot(options, defaults: any = { model: server.model }, setup?) {
       @Agent({ description: 'Is faulty', ...options })
       class FaultyAgent {}
 
@@ -123,6 +124,7 @@ describe('an agent among workflows', () => {
         mcp: { auth: { tenant: false } },
         imports: [McpAgentsModule.forRootAsync({ useFactory: () => defaults })],
         providers: [OrdersService, FaultyAgent],
+        setup,
       }).then((booted) => booted.close());
     }
 
@@ -133,6 +135,15 @@ describe('an agent among workflows', () => {
       [{ tools: ['run_cancel'] }, /'run_cancel', which is no tool that an agent can call/],
       [{ name: 'two words' }, /FaultyAgent.*name/],
     ])('refuses %j', (options, message) => expect(boot(options)).rejects.toThrow(message));
+
+    it('refuses an unknown tool before the worker starts', async () => {
+      let starts = 0;
+      const setup = (app) => (app.get(Engine).startWorker = () => starts++);
+      await expect(boot({ tools: ['refnd'] }, undefined, setup)).rejects.toThrow(/refnd/);
+      expect(starts).toBe(0);
+      await boot({ tools: ['refund'] }, undefined, setup);
+      expect(starts).toBe(1);
+    });
 
     it('refuses an agent without a model, and a model that is none', async () => {
       await expect(boot({}, {})).rejects.toThrow(/FaultyAgent: it has no model/);
