@@ -3,13 +3,14 @@ import { ExchangeStore, type ThreadAddress, ThreadStore } from '../../storage/th
 import { requirePrincipal } from '../../workflows/http-errors.js';
 import type { StartOptions } from '../../workflows/workflows.service.js';
 import { AgentRegistry } from '../agent-registry.js';
+import { OutputScreen } from '../loop/output-screen.js';
 import { type Message, textOf } from '../model/messages.js';
 
 const PAGE = 50;
 
 /** A thread, for a chat page. */
 export interface Conversation {
-  /** The model's notes on the older messages. They have passed no guardrail. */
+  /** The model's notes on the older messages. Left out if an output guardrail applies. */
   summary?: string;
   /** Every question and final answer, oldest first. */
   messages: { role: 'user' | 'assistant'; text: string }[];
@@ -32,6 +33,7 @@ export class ThreadsService {
     private readonly agents: AgentRegistry,
     private readonly threads: ThreadStore,
     private readonly exchanges: ExchangeStore<Message>,
+    private readonly screen: OutputScreen,
   ) {}
 
   /** Gives nothing until a run on the thread has answered. */
@@ -49,7 +51,10 @@ export class ThreadsService {
       if (page.length === 0) return undefined;
       messages.push(...page.flatMap(shown));
     }
-    return { ...(thread.summary !== null && { summary: thread.summary }), messages };
+    // It may quote what a guardrail would withhold, such as a tool's result.
+    if (thread.summary === null || (await this.screen.isNeeded(this.agents.require(agent))))
+      return { messages };
+    return { summary: thread.summary, messages };
   }
 
   /** Tells whether there was one. A run that is under way on it adds nothing when it ends. */

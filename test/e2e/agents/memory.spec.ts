@@ -27,7 +27,7 @@ class NotesAgent {}
 
 @Agent({
   description: 'Hides secrets',
-  memory: true,
+  memory: { summarizeAfter: 200 },
   tools: ['stock'],
   guardrails: { output: [{ check: (text) => String(text).replaceAll('secret', '***') }] },
 })
@@ -251,6 +251,15 @@ describe('a summary', () => {
     await ask(NotesAgent, name, 'again');
     expect(summaries().at(-1)).toContain('User: one');
     expect((await read(NotesAgent, name)).summary).toMatch(/^notes/);
+  });
+
+  it('is not shown if the agent has an output guardrail', async () => {
+    server.script = (body, index) => (isSummary(body) ? 'a secret' : reply(body, index));
+    for (const name of ['one', 'two', 'six', 'ten'])
+      await ask(DiscreetAgent, 'hidden', `${name} ${LONG}`);
+
+    expect(lastSent()[0]).toContain('a secret');
+    expect(Object.keys(await read(DiscreetAgent, 'hidden'))).toEqual(['messages']);
   });
 
   it('reads and keeps a bounded amount', async () => {
