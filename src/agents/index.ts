@@ -3,9 +3,9 @@ export type { AgentInstructions, AgentOptions, McpAgentsOptions } from './agent-
 export { Agent } from './agent.decorator.js';
 export { type McpAgentsAsyncOptions, McpAgentsModule } from './agents.module.js';
 export { AgentsService, type InvokeOptions } from './agents.service.js';
-export type { Chain, ChainOptions } from './chains/chain.js';
+export type { Chain, ChainEvent, ChainOptions } from './chains/chain.js';
 export { ChainsService } from './chains/chains.service.js';
 export { AgentError, MaxTurnsError, ModelError, OutputParseError } from './errors.js';
 export type { AgentInput } from './loop/work.js';
 export type { MemoryOptions } from './memory/memory-options.js';
-export { ThreadsService } from './memory/threads.service.js';
+export { type Conversation, ThreadsService } from './memory/threads.service.js';

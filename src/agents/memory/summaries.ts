@@ -30,10 +30,10 @@ export class Summaries {
 
   /** A step. If it fails the conversation goes on with the summary it had, and the next run tries. */
   async extend(work: Work, thread: StoredThread, upTo: number): Promise<Summary> {
-    const { retry, timeout } = work.agent.model;
+    const { retry } = work.agent.model;
     const attempt = (step: HostStepContext) => this.fold(work, thread, upTo, step);
     try {
-      return (await work.run.hostStep('summarize', attempt, { retry, timeout })) as Summary;
+      return (await work.run.hostStep('summarize', attempt, { retry })) as Summary;
     } catch {
       return thread;
     }
