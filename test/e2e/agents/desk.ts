@@ -63,7 +63,13 @@ function restore({ id, roles }) {
 }
 
 /** Boots an app with those tools, some agents and a scripted model. */
-export function useDesk({ providers = [], controllers = [], mcp = {}, defaults = {} }: any) {
+export function useDesk({
+  providers = [],
+  controllers = [],
+  mcp = {},
+  defaults = {},
+  imports = () => [],
+}: any) {
   const server = useModelServer();
   const host = useApp(() => ({
     mcp: { auth: { tenant: false, restore }, ...mcp },
@@ -73,6 +79,7 @@ export function useDesk({ providers = [], controllers = [], mcp = {}, defaults =
         retry: { attempts: 3, delay: 1 },
         ...defaults,
       }),
+      ...imports(),
     ],
     providers: [OrdersService, DepotService, ...providers],
     controllers,
