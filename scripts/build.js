@@ -8,6 +8,7 @@ import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { parseArgs } from 'node:util';
+import { buildConsole, CONSOLE_ASSETS, consoleInputs } from './build-console.js';
 import { root, sourceFiles } from './files.js';
 import { installMissing } from './install.js';
 
@@ -17,7 +18,9 @@ const { values: flags } = parseArgs({
 const check = !flags['no-check'];
 const libraryInputs = [
   ...sourceFiles(['src', 'lib']),
+  ...consoleInputs(),
   'package-lock.json',
+  'scripts/build-console.js',
   'scripts/build.js',
   'tsconfig.json',
   'tsconfig.cjs.json',
@@ -63,9 +66,11 @@ async function compileLibrary(folder) {
   const results = await Promise.allSettled([
     tsc('tsconfig.json', join(folder, 'esm')),
     tsc('tsconfig.cjs.json', join(folder, 'cjs')),
+    buildConsole(join(folder, 'cjs')),
   ]);
   for (const result of results) if (result.status === 'rejected') throw result.reason;
-  fs.writeFileSync(join(folder, 'cjs', 'package.json'), '{ "type": "commonjs" }\n');
+  const manifest = { type: 'commonjs', imports: { '#console-assets': CONSOLE_ASSETS } };
+  fs.writeFileSync(join(folder, 'cjs', 'package.json'), `${JSON.stringify(manifest, null, 2)}\n`);
   fs.chmodSync(join(folder, 'esm/src/cli/main.js'), 0o755);
   await writeWorkflowSchema(folder);
 }

@@ -1,0 +1,34 @@
+// What draws nothing, draws as a plain space or line break, or reorders the text around it.
+const UNSEEN = /((?:(?![ \n\t]|\r\n)[\p{Cc}\p{Cf}\p{Cs}\p{Z}\p{DI}\u2800])+)/u;
+const MAX_NAMED = 4;
+const MAX_MARKS = 500;
+
+/** Text from a caller. Characters that cannot be seen are named, and so have no effect. */
+export function Text({ value }: { value: string }) {
+  const parts = value.split(UNSEEN);
+  // An element for each of a hundred thousand would stall the page.
+  const isMarked = parts.length <= MAX_MARKS * 2;
+  const shown = parts.map((part, index) => {
+    if (index % 2 === 0) return part;
+    if (!isMarked) return `[${namesOf(part)}]`;
+    return (
+      <span key={index} class="unseen" dir="ltr" title="Invisible characters">
+        {namesOf(part)}
+      </span>
+    );
+  });
+  return (
+    <bdi class="text" dir="ltr">
+      {isMarked ? shown : shown.filter((part) => typeof part === 'string').join('')}
+    </bdi>
+  );
+}
+
+function namesOf(characters: string): string {
+  const codes = Array.from(characters, (each) => each.codePointAt(0)!);
+  const names = codes
+    .slice(0, MAX_NAMED)
+    .map((code) => `U+${code.toString(16).toUpperCase().padStart(4, '0')}`);
+  if (codes.length > MAX_NAMED) names.push(`and ${codes.length - MAX_NAMED} more`);
+  return names.join(' ');
+}
