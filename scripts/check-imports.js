@@ -48,11 +48,19 @@ function checkFile(file) {
   if (layerOf(part) < 0) return [`${file}: ${part} has no layer in scripts/check-imports.js.`];
   const { importedFiles } = ts.preProcessFile(readFileSync(join(base, file), 'utf8'), true, true);
   return importedFiles.flatMap(({ fileName }) => {
-    const problem = fileName.startsWith('.')
-      ? checkPart(part, partOf(posix.join(posix.dirname(file), fileName)))
+    const path = fileName.startsWith('.') && posix.join(posix.dirname(file), fileName);
+    const problem = path
+      ? (checkPage(file, path) ?? checkPart(part, partOf(path)))
       : checkPackage(part, fileName);
     return problem ? [`${file} imports ${fileName}: ${problem}.`] : [];
   });
+}
+
+/** The console's page runs in a browser, and shares only the types of its API with the server. */
+function checkPage(from, to) {
+  const [isFromPage, isToPage] = [from, to].map((path) => path.startsWith('src/console/ui/'));
+  if (isFromPage === isToPage || to === 'src/console/api.js') return undefined;
+  return 'the page and the server share only src/console/api.ts';
 }
 
 function checkPart(from, to) {

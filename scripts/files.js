@@ -11,7 +11,7 @@ export function sourceFiles(folders, base = root) {
     .filter((folder) => existsSync(join(base, folder)))
     .flatMap((folder) =>
       readdirSync(join(base, folder), { recursive: true, encoding: 'utf8' })
-        .filter((file) => file.endsWith('.ts'))
+        .filter((file) => /\.tsx?$/.test(file))
         .map((file) => `${folder}/${file.replaceAll('\\', '/')}`),
     )
     .sort((a, b) => (a < b ? -1 : 1));

@@ -1,5 +1,5 @@
 import './styles/index.css';
 import { render } from 'preact';
-import { Loading } from './components/index.js';
+import { App } from './frame/app.js';
 
-render(<Loading />, document.getElementById('app')!);
+render(<App />, document.getElementById('app')!);

@@ -1,0 +1,57 @@
+import { useEffect, useRef, useState } from 'preact/hooks';
+import { Field, PageHeader, Text } from '../components/index.js';
+import { setToken } from '../token.js';
+import { Mark } from './mark.js';
+
+interface Props {
+  /** Why the last credential was not accepted. */
+  refusal?: string;
+  /** Without a token, the app's cookies are tried again. */
+  onSignIn: (token?: string) => void;
+}
+
+/** Asks for a bearer token, when the app's cookies are not enough. */
+export function SignIn({ refusal, onSignIn }: Props) {
+  const input = useRef<HTMLInputElement>(null);
+  const [problem, setProblem] = useState(refusal && `The app refused the sign-in: ${refusal}`);
+
+  useEffect(() => {
+    // A refused token would otherwise be sent again on reload, in place of a cookie that works.
+    setToken(undefined);
+    document.title = 'Sign in · Console';
+    input.current?.focus();
+  }, []);
+
+  const submit = (event: Event) => {
+    event.preventDefault();
+    const token = (input.current?.value ?? '').trim().replace(/^Bearer\s+/i, '');
+    if (/^[!-~]+$/.test(token)) onSignIn(token);
+    else setProblem('That is not a token: a token has only ASCII characters, and no spaces.');
+  };
+
+  return (
+    <main class="gate">
+      <form class="card stack" onSubmit={submit}>
+        <Mark />
+        <PageHeader
+          title="Sign in"
+          description="Enter a bearer token that the app accepts. It is kept in this tab only."
+        />
+        {problem && (
+          <p class="notice notice-bad" role="alert">
+            <Text value={problem} />
+          </p>
+        )}
+        <Field label="Bearer token">
+          <input ref={input} type="password" autocomplete="off" required />
+        </Field>
+        <button type="submit" class="button button-primary">
+          Sign in
+        </button>
+        <p class="muted">
+          If the app uses cookies, sign in to it in this browser, then reload this page.
+        </p>
+      </form>
+    </main>
+  );
+}

@@ -1,0 +1,3 @@
+import './tools.css';
+
+export { ToolsPage } from './tools-page.js';

@@ -1,0 +1,82 @@
+import { Fragment } from 'preact';
+import { useState } from 'preact/hooks';
+import type { ToolView } from '../../api.js';
+import { Badge, Json, Text } from '../components/index.js';
+import { hrefTo } from '../route.js';
+import { callersOf, checksOf } from './access.js';
+
+/** A line of the catalogue, which opens to show the tool's checks and schemas. */
+export function ToolEntry({ tool }: { tool: ToolView }) {
+  const [isOpen, setOpen] = useState(false);
+  return (
+    <details class="tool" onToggle={(event) => setOpen(event.currentTarget.open)}>
+      <summary>
+        <span class="actions">
+          <strong class="mono">
+            <Text value={tool.name} />
+          </strong>
+          {tool.kind !== 'tool' && <Badge tone="info">{tool.kind}</Badge>}
+          {tool.readOnly && <Badge>read-only</Badge>}
+          {tool.idempotent && <Badge>idempotent</Badge>}
+          {tool.destructive && <Badge tone="bad">destructive</Badge>}
+          {tool.approverRoles && <Badge tone="warn">needs approval</Badge>}
+          {tool.confirm && <Badge tone="warn">asks to confirm</Badge>}
+          {!tool.expose && <Badge>not on the endpoint</Badge>}
+        </span>
+        <span class="tool-description muted">
+          <Text value={tool.description} />
+        </span>
+        <span class="tool-callers muted">
+          <Text value={callersOf(tool)} />
+        </span>
+      </summary>
+      {isOpen && <ToolDetail tool={tool} />}
+    </details>
+  );
+}
+
+function ToolDetail({ tool }: { tool: ToolView }) {
+  const checks = checksOf(tool);
+  if (tool.approverRoles) checks.push(['Approved by', tool.approverRoles.join(' or ')]);
+  return (
+    <div class="tool-detail">
+      <div class="stack">
+        <h2>Who may call it</h2>
+        {checks.length === 0 ? (
+          <p>Anyone whom the endpoint lets in.</p>
+        ) : (
+          <dl class="facts">
+            {checks.map(([name, text]) => (
+              <Fragment key={name}>
+                <dt>{name}</dt>
+                <dd>
+                  <Text value={text} />
+                </dd>
+              </Fragment>
+            ))}
+          </dl>
+        )}
+        <div class="actions">
+          <a class="button" href={hrefTo('audit', { tool: tool.name })}>
+            View calls
+          </a>
+          {tool.startsRun && (
+            <a class="button" href={hrefTo('runs', { workflow: tool.name })}>
+              View runs
+            </a>
+          )}
+        </div>
+      </div>
+      <div class="stack">
+        <h2>Input schema</h2>
+        <Json value={tool.inputSchema} label="Input schema" />
+        {tool.outputSchema && (
+          <>
+            <h2>Output schema</h2>
+            <Json value={tool.outputSchema} label="Output schema" />
+          </>
+        )}
+      </div>
+    </div>
+  );
+}
