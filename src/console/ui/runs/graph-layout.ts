@@ -1,0 +1,88 @@
+import { type EdgeLabel, Graph, layout, type NodeLabel, type Point } from '@dagrejs/dagre';
+import type { GraphView } from '../../api.js';
+
+/** The id of the node at which every path ends. */
+export const END = '__end__';
+
+const STEP_SIZE = { width: 172, height: 50 };
+const END_SIZE = { width: 76, height: 32 };
+const LABEL_CHARACTERS = 26;
+const CHARACTER_WIDTH = 6.8;
+const CORNER = 14;
+
+/** A rectangle, by its top left corner. */
+export interface Box extends Point {
+  width: number;
+  height: number;
+}
+
+/** Where a graph's parts go, in the order of its `nodes` and `edges`. */
+export interface GraphLayout {
+  width: number;
+  height: number;
+  nodes: Box[];
+  edges: { path: string; label?: Box & { text: string } }[];
+}
+
+/** Cuts text that would not fit its box. */
+export function shorten(text: string, length: number): string {
+  const characters = Array.from(text);
+  return characters.length > length ? `${characters.slice(0, length - 1).join('')}…` : text;
+}
+
+/** The same for every run of one definition, however far it has come. */
+export function shapeOf({ nodes, edges }: GraphView): string {
+  return JSON.stringify([nodes.map(({ id }) => id), edges.map((e) => [e.from, e.to, e.label])]);
+}
+
+/** Lays a graph out from top to bottom. */
+export function layOut({ nodes, edges }: GraphView): GraphLayout {
+  const boxes = nodes.map(({ id }): NodeLabel => ({ ...(id === END ? END_SIZE : STEP_SIZE) }));
+  const texts = edges.map(({ label }) => label && shorten(label, LABEL_CHARACTERS));
+  const lines = texts.map((text): EdgeLabel => (text ? roomFor(text) : {}));
+  const frame = { nodesep: 28, ranksep: 40, marginx: 12, marginy: 12, width: 0, height: 0 };
+
+  // dagre keeps nodes in plain objects, where a step named `constructor` would be lost.
+  const graph = new Graph({ multigraph: true }).setGraph(frame);
+  nodes.forEach(({ id }, index) => graph.setNode(`#${id}`, boxes[index]));
+  edges.forEach(({ from, to }, index) => {
+    graph.setEdge(`#${from}`, `#${to}`, lines[index], String(index));
+  });
+  layout(graph);
+
+  return {
+    width: Math.ceil(frame.width),
+    height: Math.ceil(frame.height),
+    nodes: boxes.map(boxOf),
+    edges: lines.map((line, index) => {
+      const text = texts[index];
+      return {
+        path: pathOf(line.points ?? []),
+        label: text ? { ...boxOf(line), text } : undefined,
+      };
+    }),
+  };
+}
+
+function roomFor(text: string): EdgeLabel {
+  return { width: text.length * CHARACTER_WIDTH + 12, height: 20, labelpos: 'c' };
+}
+
+function boxOf({ x = 0, y = 0, width = 0, height = 0 }: Partial<Box>): Box {
+  return { x: x - width / 2, y: y - height / 2, width, height };
+}
+
+function pathOf(points: Point[]): string {
+  const commands = points.map((point, index) => {
+    const [before, after] = [points[index - 1], points[index + 1]];
+    if (!before) return `M${point.x},${point.y}`;
+    if (!after) return `L${point.x},${point.y}`;
+    return `L${towards(point, before)} Q${point.x},${point.y} ${towards(point, after)}`;
+  });
+  return commands.join(' ');
+}
+
+function towards(from: Point, to: Point): string {
+  const share = Math.min(0.5, CORNER / Math.hypot(to.x - from.x, to.y - from.y));
+  return `${from.x + (to.x - from.x) * share},${from.y + (to.y - from.y) * share}`;
+}

@@ -1,0 +1,88 @@
+import type { ComponentChildren } from 'preact';
+import type { RunView } from '../../api.js';
+import { Badge, ErrorState, Json, Loading, PageHeader, Text } from '../components/index.js';
+import { hrefTo } from '../route.js';
+import { useData } from '../use-data.js';
+import { RunActions } from './run-actions.js';
+import { RunGraph } from './run-graph.js';
+import { runPath } from './run-path.js';
+import { RunFacts, RunFailure } from './run-summary.js';
+import { Timeline } from './timeline.js';
+import './runs.css';
+
+const POLL_MS = 1000;
+
+/** One run, kept up to date until it ends. */
+export function RunPage({ runId }: { runId: string }) {
+  const { data: run, error, reload } = useData<RunView>(runPath(runId), undefined, { every });
+  const status = run && <Badge status={run.status} />;
+
+  return (
+    <div class="stack" key={runId}>
+      <a class="run-back" href={hrefTo('/runs')}>
+        <span aria-hidden="true">← </span>All runs
+      </a>
+      <PageHeader
+        title={run ? <Text value={run.workflow} /> : 'Run'}
+        description={
+          <span class="run-identity">
+            <span role="status">{status}</span>
+            <code>
+              <Text value={runId} />
+            </code>
+          </span>
+        }
+      >
+        {run && <RunActions run={run} onChange={reload} />}
+      </PageHeader>
+      {error && <ErrorState error={error} onRetry={reload} />}
+      {run ? <RunBody run={run} /> : !error && <Loading />}
+    </div>
+  );
+}
+
+function every({ status }: RunView): number | undefined {
+  return status === 'running' || status === 'waiting' ? POLL_MS : undefined;
+}
+
+function RunBody({ run }: { run: RunView }) {
+  return (
+    <>
+      <RunFailure run={run} />
+      <div class="run-columns">
+        <div class="stack">
+          <Section title="Steps">
+            <Timeline run={run} />
+          </Section>
+          {run.graph && (
+            <Section title="Graph">
+              <RunGraph graph={run.graph} />
+            </Section>
+          )}
+        </div>
+        <div class="stack">
+          <Section title="Details">
+            <RunFacts run={run} />
+          </Section>
+          <Section title="Input">
+            <Json label="Input" value={run.input} />
+          </Section>
+          {run.output !== undefined && (
+            <Section title="Output">
+              <Json label="Output" value={run.output} />
+            </Section>
+          )}
+        </div>
+      </div>
+    </>
+  );
+}
+
+function Section({ title, children }: { title: string; children: ComponentChildren }) {
+  return (
+    <section class="card stack run-section">
+      <h2>{title}</h2>
+      {children}
+    </section>
+  );
+}

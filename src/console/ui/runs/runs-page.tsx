@@ -1,0 +1,70 @@
+import type { RunRow, RunStatus, ToolView } from '../../api.js';
+import { Badge, type Column, Empty, PageHeader, Table, Text, Time } from '../components/index.js';
+import { formatDuration } from '../format.js';
+import { hrefTo, navigate, useRoute } from '../route.js';
+import { useData, usePages } from '../use-data.js';
+import { ChoiceFilter, FilterForm, TextFilter, useDraft } from './filter-form.js';
+import { PagedList } from './paged-list.js';
+import { runPath } from './run-path.js';
+import './runs.css';
+
+const STATUSES: RunStatus[] = ['running', 'waiting', 'completed', 'partial', 'failed', 'cancelled'];
+
+const COLUMNS: Column<RunRow>[] = [
+  { header: 'Workflow', cell: (run) => <RunName run={run} /> },
+  { header: 'Status', cell: (run) => <Badge status={run.status} /> },
+  { header: 'Started by', cell: (run) => <Text value={run.principalId} /> },
+  { header: 'Started', cell: (run) => <Time at={run.createdAt} /> },
+  {
+    header: 'Duration',
+    isNumeric: true,
+    cell: ({ createdAt, endedAt }) => (endedAt == null ? '–' : formatDuration(endedAt - createdAt)),
+  },
+];
+
+/** The tenant's runs, newest first. */
+export function RunsPage() {
+  const { workflow, status } = useRoute().query;
+  const runs = usePages<RunRow>('runs', { workflow, status });
+  const tools = useData<{ items: ToolView[] }>('tools').data?.items;
+  const workflows = tools?.filter(({ startsRun }) => startsRun).map(({ name }) => name);
+  const draft = useDraft({ workflow, status }, (filters) => navigate('/runs', filters));
+  const empty = draft.clear ? (
+    <Empty title="No runs match">A workflow’s name must be given in full.</Empty>
+  ) : (
+    <Empty title="No runs yet">Each workflow, and each call that needs approval, is a run.</Empty>
+  );
+
+  return (
+    <div class="stack">
+      <PageHeader title="Runs" description="Workflows and gated calls, newest first.">
+        <button type="button" class="button" onClick={runs.reload}>
+          Refresh
+        </button>
+      </PageHeader>
+      <FilterForm draft={draft}>
+        <TextFilter draft={draft} name="workflow" label="Workflow" options={workflows} />
+        <ChoiceFilter draft={draft} name="status" label="Status" options={STATUSES} />
+      </FilterForm>
+      <PagedList pages={runs} empty={empty}>
+        <Table label="Runs" columns={COLUMNS} rows={runs.items} rowKey={(run) => run.runId} />
+      </PagedList>
+    </div>
+  );
+}
+
+function RunName({ run }: { run: RunRow }) {
+  return (
+    <>
+      <a class="run-name" href={hrefTo(runPath(run.runId))}>
+        <Text value={run.workflow} />
+      </a>{' '}
+      {run.parentId && <Badge>child</Badge>}
+      {run.error && (
+        <p class="run-reason muted">
+          <Text value={run.error.message} />
+        </p>
+      )}
+    </>
+  );
+}
