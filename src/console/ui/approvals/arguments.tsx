@@ -56,5 +56,7 @@ function Value({ value, depth }: { value: unknown; depth: number }) {
 
 /** Whether text needs quotes: without them it would pass for another type, or hide its edges. */
 function isAmbiguous(text: string): boolean {
-  return /^(true|false|null|-?\d+(\.\d+)?|)$|^[\s"[{]/.test(text) || text !== text.trimEnd();
+  return (
+    /^(true|false|null|-?\d+(\.\d+)?|)$|^["{]|^\[(?!redacted]$)/.test(text) || text !== text.trim()
+  );
 }

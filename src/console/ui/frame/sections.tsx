@@ -2,9 +2,11 @@ import type { VNode } from 'preact';
 import { useErrorBoundary } from 'preact/hooks';
 import type { Viewer } from '../../api.js';
 import { ApprovalPage, InboxPage } from '../approvals/index.js';
+import { AuditPage } from '../audit/index.js';
 import { asApiError } from '../client.js';
 import { Empty, ErrorState, PageHeader } from '../components/index.js';
 import { hrefTo, type Route } from '../route.js';
+import { RunPage, RunsPage } from '../runs/index.js';
 import { ToolsPage } from '../tools/index.js';
 
 interface Section {
@@ -23,6 +25,8 @@ export const SECTIONS: Section[] = [
     page: (id, viewer) =>
       id ? <ApprovalPage id={id} viewer={viewer} /> : <InboxPage viewer={viewer} />,
   },
+  { name: 'runs', title: 'Runs', page: (id) => (id ? <RunPage runId={id} /> : <RunsPage />) },
+  { name: 'audit', title: 'Audit', page: () => <AuditPage /> },
   { name: 'tools', title: 'Tools', page: () => <ToolsPage /> },
 ];
 

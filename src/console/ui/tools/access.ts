@@ -15,5 +15,6 @@ export function checksOf({ roles, scopes, guards, hasPolicy }: ToolView): [strin
 export function callersOf({ roles, scopes, guards, hasPolicy }: ToolView): string {
   if (roles && roles !== '*') return roles.join(', ');
   if (scopes?.length) return `Scope ${scopes.join(', ')}`;
+  if (roles === '*') return 'Any role';
   return guards.length > 0 || hasPolicy ? 'As the app allows' : 'Any caller';
 }
