@@ -59,6 +59,11 @@ export {
   type McpAuthoringOptions,
 } from './authoring/index.js';
 export {
+  type McpConsoleAsyncOptions,
+  McpConsoleModule,
+  type McpConsoleOptions,
+} from './console/index.js';
+export {
   type McpRemotesAsyncOptions,
   McpRemotesModule,
   type McpRemotesOptions,

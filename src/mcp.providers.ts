@@ -40,6 +40,7 @@ import { StdioServer } from './protocol/stdio/stdio-server.js';
 import { Database } from './storage/index.js';
 import { ApprovalAsker } from './workflows/approvals/approval-asker.js';
 import { ApprovalFeed } from './workflows/approvals/approval-feed.js';
+import { ApprovalLinks } from './workflows/approvals/approval-links.js';
 import { ApprovalsService } from './workflows/approvals/approvals.service.js';
 import { Decisions } from './workflows/approvals/decisions.js';
 import { Definitions } from './workflows/definitions.js';
@@ -78,6 +79,11 @@ export const EXPORTS = [
   Enhancers,
   Results,
   Runs,
+  AuditLog,
+  RouteLocator,
+  PeopleGate,
+  Decisions,
+  ApprovalLinks,
 ];
 
 /** The module's parts, from the lowest layer up. */
@@ -117,6 +123,7 @@ export const PROVIDERS: Provider[] = [
   Pipeline,
   engineProvider,
   Runs,
+  ApprovalLinks,
   RunPresenter,
   StepCalls,
   ApprovalFeed,

@@ -12,7 +12,14 @@ import type { ParentLink } from './run-context.js';
 import { RunReader } from './run-reader.js';
 import { RunSignals } from './run-signals.js';
 import { copyPrincipal } from './snapshot.js';
-import type { NewRun, OpenQuestion, RunOutline, RunQuery, RunStore } from './store.js';
+import type {
+  NewRun,
+  InboxPosition,
+  OpenQuestion,
+  RunOutline,
+  RunQuery,
+  RunStore,
+} from './store.js';
 import { Watchers } from './watchers.js';
 import { Worker } from './worker.js';
 
@@ -104,8 +111,8 @@ export class Engine {
   }
 
   /** The open questions that were asked with this inbox, oldest first. */
-  inbox(inbox: string): AsyncIterable<OpenQuestion> {
-    return this.store.inbox(inbox);
+  inbox(inbox: string, after?: InboxPosition): AsyncIterable<OpenQuestion> {
+    return this.store.inbox(inbox, after);
   }
 
   private newRun({

@@ -87,6 +87,9 @@ export interface RunQuery {
 /** A run without its values. */
 export type RunOutline = Omit<RunRecord, 'input' | 'output'>;
 
+/** A question's place in the order of an inbox. */
+export type InboxPosition = [startedAt: number, runId: string, name: string];
+
 /** A step that waits for an answer, and its run. */
 export interface OpenQuestion {
   run: Pick<RunRecord, 'id' | 'workflow' | 'principal'>;
@@ -156,7 +159,7 @@ export interface RunStore extends OwnerStore, SignalStore {
   /** Newest first. */
   list(query: RunQuery): Promise<RunOutline[]>;
   /** The open questions that were asked with this inbox, oldest first. */
-  inbox(inbox: string): AsyncIterable<OpenQuestion>;
+  inbox(inbox: string, after?: InboxPosition): AsyncIterable<OpenQuestion>;
   /** How many signals each of these runs has had. */
   signals(runIds: string[]): Promise<Map<string, number>>;
   /** The ids of a run's children that have not ended. */

@@ -5,5 +5,5 @@ export { formatReference, graphSchema } from './format/index.js';
 export * from './graph.js';
 export type { GraphHost } from './run/graph-host.js';
 export { interpret } from './run/interpret.js';
-export { type Program, programOf } from './run/program.js';
+export { callKindsOf, type Program, programOf } from './run/program.js';
 export type { Capability, Toolbox } from './toolbox.js';

@@ -1,10 +1,10 @@
 import { Logger } from '@nestjs/common';
 import { map, Subject, type Observable } from 'rxjs';
 import type { Database } from '../storage/index.js';
-import { findRecords } from './audit-query.js';
+import { findRecords, tallyRecords } from './audit-query.js';
 import { toRecord, toRow, type AuditRow } from './audit-row.js';
 import { auditWrites } from './audit-writes.js';
-import type { Attempt, AuditFilter, AuditPage, AuditRecord } from './audit.types.js';
+import type { Attempt, AuditFilter, AuditPage, AuditRecord, Tally } from './audit.types.js';
 import { FloodFolder } from './flood-folder.js';
 import { GuardedObservable } from './guarded-observable.js';
 
@@ -51,6 +51,11 @@ export class AuditLog {
   /** One page of rows, newest first. Those from before the log was turned off are still found. */
   find(filter: AuditFilter = {}): Promise<AuditPage> {
     return findRecords(this.database, filter);
+  }
+
+  /** Counts the newest `limit` rows that match, by outcome and by span of time. */
+  tally(filter: AuditFilter & { limit: number }, spanMs: number): Promise<Tally[]> {
+    return tallyRecords(this.database, filter, spanMs);
   }
 
   private remember(id: string): void {

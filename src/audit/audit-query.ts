@@ -2,7 +2,7 @@ import { inspect, types } from 'node:util';
 import { BadRequestException } from '@nestjs/common';
 import { auditTable, fitName, ID_LENGTH, sql, type Database, type Sql } from '../storage/index.js';
 import { toRecord, type AuditRow } from './audit-row.js';
-import { AUDIT_OUTCOMES, type AuditFilter, type AuditPage } from './audit.types.js';
+import { AUDIT_OUTCOMES, type AuditFilter, type AuditPage, type Tally } from './audit.types.js';
 
 const DEFAULT_LIMIT = 50;
 const MAX_LIMIT = 1000;
@@ -34,6 +34,27 @@ export async function findRecords(database: Database, filter: AuditFilter): Prom
   if (!last || rows.length <= limit) return { items };
   const position = `${last.at.getTime()}:${last.id}`;
   return { items, nextCursor: Buffer.from(position).toString('base64url') };
+}
+
+/** Counts the newest `limit` rows that match, by outcome and by span of time. */
+export async function tallyRecords(
+  database: Database,
+  { limit, ...fields }: AuditFilter & { limit: number },
+  spanMs: number,
+): Promise<Tally[]> {
+  const rows = await database.query<Record<string, string | number>>(sql`
+    SELECT span, outcome, SUM(attempts) AS attempts, COUNT(*) AS found, MIN(at) AS oldest FROM (
+      SELECT at, at - at % ${spanMs} AS span, outcome, count AS attempts
+      FROM ${database.table(auditTable.name)} ${where(fields)}
+      ORDER BY at DESC, id DESC LIMIT ${limit}
+    ) AS newest GROUP BY span, outcome`);
+  return rows.map((row) => ({
+    span: Number(row.span),
+    outcome: row.outcome as Tally['outcome'],
+    attempts: Number(row.attempts),
+    rows: Number(row.found),
+    oldest: Number(row.oldest),
+  }));
 }
 
 function where(fields: Record<string, unknown>): Sql {

@@ -61,6 +61,16 @@ export interface AuditPage {
   nextCursor?: string;
 }
 
+/** The rows of one outcome in one span of time. Times are epoch milliseconds. */
+export interface Tally {
+  /** When the span begins. */
+  span: number;
+  outcome: AuditOutcome;
+  attempts: number;
+  rows: number;
+  oldest: number;
+}
+
 /** One attempt, as the pipeline reports it: not yet redacted or cut. */
 export interface Attempt {
   id: string;

@@ -21,7 +21,10 @@ export interface Viewer {
   isOperator: boolean;
 }
 
-/** `GET approvals?cursor` gives a page of these, oldest first. `POST approvals/:id` gives one. */
+/**
+ * `GET approvals?cursor` gives a page of these, oldest first. `GET approvals/:id` and
+ * `POST approvals/:id` give one, or 409 once it is no longer open.
+ */
 export interface ApprovalView {
   id: string;
   runId: string;

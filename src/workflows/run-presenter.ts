@@ -1,12 +1,15 @@
 import { Injectable } from '@nestjs/common';
-import type { RunSnapshot } from '../../lib/engine/index.js';
+import { Engine, type RunSnapshot } from '../../lib/engine/index.js';
 import type { Call } from '../calls/call.js';
+import { logError } from '../calls/failure.js';
 import type { Subject } from '../calls/guardrails.js';
 import { Refusal } from '../calls/refusal.js';
 import type { Shaped } from '../calls/reply.js';
 import { Results } from '../calls/results.js';
 import { Catalog } from '../catalog/catalog.js';
-import { type Run, toRun } from './run.js';
+import type { HttpRequest } from '../options/auth-options.js';
+import { ApprovalLinks } from './approvals/approval-links.js';
+import { type Run, type RunWait, toRun } from './run.js';
 
 /** Shows runs to callers, each time through the output guardrails of the run's own tool. */
 @Injectable()
@@ -14,11 +17,14 @@ export class RunPresenter {
   constructor(
     private readonly catalog: Catalog,
     private readonly results: Results,
+    private readonly links: ApprovalLinks,
+    private readonly engine: Engine,
   ) {}
 
   async present(snapshot: RunSnapshot, { subject }: Pick<Call, 'subject'>): Promise<Run> {
     const about = { ...subject, tool: this.catalog.get(snapshot.workflow) ?? subject.tool };
     const run = toRun(snapshot);
+    await this.link(run, subject.caller.request);
     if (run.error) run.error.message = await this.results.screenMessage(run.error.message, about);
     for (const step of run.steps)
       step.error &&= await this.results.screenMessage(step.error, about);
@@ -39,5 +45,30 @@ export class RunPresenter {
   async screen(value: unknown, subject: Subject): Promise<unknown> {
     if (value === undefined || subject.tool.screensOutput) return value;
     return ((await this.results.screen({ value, notices: [] } as Shaped, subject)) as Shaped).value;
+  }
+
+  private async link(run: Run, request: HttpRequest): Promise<void> {
+    const { waitingFor = [] } = run;
+    const { locate } = this.links;
+    if (!locate) return;
+    for (const wait of waitingFor) {
+      // The run has been stored, so its reply must not fail for want of a link.
+      const approvalId = await this.approvalBehind(wait).catch((error: unknown) =>
+        logError(`A child of run ${run.runId} could not be read`, error),
+      );
+      if (approvalId) wait.url = locate(approvalId, request);
+    }
+    if (waitingFor.some(({ url }) => url))
+      run.next += ' Give the user the url in waitingFor, at which an approver can decide.';
+  }
+
+  private async approvalBehind({ kind, approvalId, runId }: RunWait): Promise<string | undefined> {
+    if (kind === 'approval') return approvalId;
+    const child = runId === undefined ? undefined : await this.engine.runs.get(runId);
+    for (const wait of (child && toRun(child).waitingFor) ?? []) {
+      const found = await this.approvalBehind(wait);
+      if (found) return found;
+    }
+    return undefined;
   }
 }

@@ -29,6 +29,8 @@ export interface RunWait {
   /** An approval's id, and who may decide it. */
   approvalId?: string;
   roles?: string[];
+  /** Where a person decides it, or the approval that a child waits for, if the app has the console. */
+  url?: string;
   events?: string[];
   /** A child's. */
   runId?: string;

@@ -1,4 +1,4 @@
-import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { IncomingMessage } from 'node:http';
 import { Inject, Injectable } from '@nestjs/common';
 import type { AbstractHttpAdapter } from '@nestjs/core';
 import { AuditLog } from '../../audit/index.js';
@@ -13,6 +13,7 @@ import { Contents } from '../../catalog/contents.js';
 import type { HttpRequest } from '../../options/auth-options.js';
 import { SETTINGS, type Settings } from '../../options/settings.js';
 import { type Answer, errorAnswer, jsonAnswer } from './answer.js';
+import { mountFirst } from './mount-first.js';
 import { recordRequest } from './record-request.js';
 
 /** RFC 6749's syntax for a scope. No authorization server can grant any other. */
@@ -43,15 +44,11 @@ export class Challenges {
     const { oauth } = this.settings.auth;
     if (!oauth) return;
     const resource = (this.resource = new ProtectedResource(oauth, endpointPath));
-    adapter.use((request: IncomingMessage, response: ServerResponse, next: () => void) => {
+    mountFirst(adapter, (request, response, next) => {
       const answer = resource.isMetadataAt(request.url) && this.describe(resource, request);
       if (answer) response.writeHead(answer.status, answer.headers).end(answer.body);
       else next();
     });
-    if (adapter.getType() !== 'express') return;
-    // Ahead of what main.ts has mounted, which may refuse a request that has no credential.
-    const { stack } = adapter.getInstance<{ router: { stack: unknown[] } }>().router;
-    stack.unshift(stack.pop());
   }
 
   /** The headers of a 401. `fault` says what is wrong with the request's token. */

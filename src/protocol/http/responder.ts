@@ -1,5 +1,5 @@
 import type { ServerResponse } from 'node:http';
-import { PassThrough, type Writable } from 'node:stream';
+import { PassThrough, pipeline, type Readable, type Writable } from 'node:stream';
 import { type Answer, jsonAnswer } from './answer.js';
 
 const EVENT_STREAM = {
@@ -68,11 +68,18 @@ export class Responder {
    */
   hold(answer: Answer): void {
     this.held = answer;
-    const release = () => {
-      this.release();
-      return this.response;
-    };
-    Object.assign(this.response, { send: release, json: release });
+    this.replaceSend(() => this.release());
+  }
+
+  /** The same for a body that is streamed. If it fails, the connection is broken off. */
+  holdStream(headers: Answer['headers'], body: Readable): void {
+    const { response } = this;
+    this.onAbandon(() => body.destroy());
+    this.replaceSend(() => {
+      this.restoreSend();
+      if ('raw' in response) response.code(200).headers(headers).send(body);
+      else pipeline(body, response.writeHead(200, headers), () => {});
+    });
   }
 
   /** Sends the answer that is held. */
@@ -82,7 +89,7 @@ export class Responder {
 
   send({ status, headers, body }: Answer): void {
     const { response, stream } = this;
-    for (const held of ['send', 'json']) Reflect.deleteProperty(response, held);
+    this.restoreSend();
     if (stream) {
       if (body !== undefined) this.event(body);
       stream.end();
@@ -93,6 +100,18 @@ export class Responder {
         .writeHead(status, { ...headers, 'content-length': Buffer.byteLength(body ?? '') })
         .end(body);
     }
+  }
+
+  private replaceSend(action: () => void): void {
+    const send = () => {
+      action();
+      return this.response;
+    };
+    Object.assign(this.response, { send, json: send });
+  }
+
+  private restoreSend(): void {
+    for (const held of ['send', 'json']) Reflect.deleteProperty(this.response, held);
   }
 
   // Not reply.hijack(), which would lose the headers that Fastify's hooks have set.

@@ -1,4 +1,4 @@
-import type { OpenQuestion } from '../../../lib/engine/index.js';
+import type { InboxPosition, OpenQuestion } from '../../../lib/engine/index.js';
 import type { Principal } from '../../../lib/values/principal.js';
 import type { Database } from '../database.js';
 import { sql } from '../sql.js';
@@ -7,9 +7,15 @@ import { type StepRow, toCheckpoint } from './rows.js';
 const PAGE = 200;
 
 /** The questions in an inbox that can still be answered, oldest first, read a page at a time. */
-export async function* readInbox(database: Database, inbox: string): AsyncGenerator<OpenQuestion> {
-  let after = sql``;
+export async function* readInbox(
+  database: Database,
+  inbox: string,
+  position?: InboxPosition,
+): AsyncGenerator<OpenQuestion> {
   for (;;) {
+    const after = position
+      ? sql`AND step.started_at >= ${position[0]} AND (step.started_at, step.run_id, step.name) > (${sql.join(position)})`
+      : sql``;
     const rows = await database.query<StepRow & { workflow: string; principal: string }>(sql`
       SELECT step.*, run.workflow, run.principal
       FROM ${database.table('steps')} AS step JOIN ${database.table('runs')} AS run ON run.id = step.run_id
@@ -27,6 +33,6 @@ export async function* readInbox(database: Database, inbox: string): AsyncGenera
     }
     const last = rows[PAGE - 1];
     if (!last) return;
-    after = sql`AND (step.started_at, step.run_id, step.name) > (${Number(last.started_at)}, ${last.run_id}, ${last.name})`;
+    position = [Number(last.started_at), last.run_id, last.name];
   }
 }

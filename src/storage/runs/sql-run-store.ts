@@ -12,6 +12,7 @@ import type {
   RunRecord,
   RunStore,
   Wants,
+  InboxPosition,
 } from '../../../lib/engine/index.js';
 import type { Database } from '../database.js';
 import { sql, type Sql } from '../sql.js';
@@ -134,8 +135,8 @@ export class SqlRunStore implements RunStore {
     return listRuns(this.database, query);
   }
 
-  inbox(inbox: string) {
-    return readInbox(this.database, inbox);
+  inbox(inbox: string, after?: InboxPosition) {
+    return readInbox(this.database, inbox, after);
   }
 
   async signals(runIds: string[]): Promise<Map<string, number>> {

@@ -16,7 +16,8 @@ const requestRule = is.shape({ roles: approverRoles, message: is.text, timeout: 
   'roles',
 ]);
 
-const GATE_STEPS = {
+/** The names of the steps with which the run of a gated tool or workflow begins. */
+export const GATE_STEPS = {
   tool: { check: 'check', approval: 'approval' },
   workflow: { check: 'approval check', approval: 'approval to start' },
 };

@@ -5,6 +5,7 @@ import { newId } from '../../../lib/values/id.js';
 import { GuardedObservable } from '../../audit/guarded-observable.js';
 import { AuditLog } from '../../audit/index.js';
 import { logError } from '../../calls/failure.js';
+import { ApprovalLinks } from './approval-links.js';
 import { type Approval, type ApprovalEvent, toApproval } from './approval.js';
 
 /** What the audit log names a decision. */
@@ -18,12 +19,16 @@ export class ApprovalFeed {
     logError('A subscriber to ApprovalsService.events failed', error),
   );
 
-  constructor(private readonly audit: AuditLog) {}
+  constructor(
+    private readonly audit: AuditLog,
+    private readonly links: ApprovalLinks,
+  ) {}
 
   announce(approval: Approval): void {
+    const url = this.links.locate?.(approval.id);
     this.changes.next({
       type: approval.status === 'pending' ? 'requested' : approval.status,
-      approval,
+      approval: url ? { ...approval, url } : approval,
     });
   }
 

@@ -23,6 +23,8 @@ export interface Approval {
   /** The id of the principal who decided. */
   approver?: string;
   comment?: string;
+  /** Its page in the console. Only in events, and only when the console has a `publicUrl`. */
+  url?: string;
 }
 
 /** A change in an approval. */

@@ -6,7 +6,7 @@ import {
   Injectable,
   NotFoundException,
 } from '@nestjs/common';
-import { Engine, type RunSnapshot } from '../../../lib/engine/index.js';
+import { Engine, type InboxPosition, type RunSnapshot } from '../../../lib/engine/index.js';
 import { newId } from '../../../lib/values/id.js';
 import type { Principal } from '../../../lib/values/principal.js';
 import { type Attempt, AuditLog, type AuditOutcome } from '../../audit/index.js';
@@ -44,13 +44,18 @@ export class Decisions {
     private readonly feed: ApprovalFeed,
   ) {}
 
-  async pending(principal: Principal, limit = PAGE): Promise<Approval[]> {
+  async pending(principal: Principal, limit = PAGE, after?: InboxPosition): Promise<Approval[]> {
     const found: Approval[] = [];
-    for await (const { run, step } of this.engine.inbox(inboxOf(principal.tenant))) {
+    for await (const { run, step } of this.engine.inbox(inboxOf(principal.tenant), after)) {
       const approval = toApproval(run, step, step.detail.question);
       if (!objection(principal, approval) && found.push(approval) >= limit) break;
     }
     return found;
+  }
+
+  /** One approval that the principal may decide. Any other is refused as its decision would be. */
+  async get(principal: Principal, approvalId: string): Promise<Approval> {
+    return openApproval(principal, await this.runOf(principal, approvalId), approvalId).approval;
   }
 
   /** Every attempt gets an audit row, and none takes effect without one. */
@@ -97,14 +102,7 @@ export class Decisions {
     if (faults.length > 0) throw new BadRequestException(faults.join(' '));
     const run = await this.runOf(principal, approvalId);
     row.runId = run.runId;
-    const wait = run.waits.find(
-      ({ kind, question }) => kind === 'approval' && question?.id === approvalId,
-    );
-    if (!wait)
-      throw new ConflictException('This approval has been decided, has expired or was withdrawn.');
-    const approval = toApproval({ ...run, id: run.runId }, wait, wait.question);
-    const reason = objection(principal, approval);
-    if (reason) throw new ForbiddenException(reason);
+    const { wait, approval } = openApproval(principal, run, approvalId);
 
     const { approved, comment } = verdict as ApprovalAnswer;
     const answer: ApprovalAnswer = {
@@ -128,6 +126,18 @@ export class Decisions {
     if (run && run.principal.tenant === tenant) return run;
     throw new NotFoundException('There is no such approval.');
   }
+}
+
+function openApproval(principal: Principal, run: RunSnapshot, approvalId: string) {
+  const wait = run.waits.find(
+    ({ kind, question }) => kind === 'approval' && question?.id === approvalId,
+  );
+  if (!wait)
+    throw new ConflictException('This approval has been decided, has expired or was withdrawn.');
+  const approval = toApproval({ ...run, id: run.runId }, wait, wait.question);
+  const reason = objection(principal, approval);
+  if (reason) throw new ForbiddenException(reason);
+  return { wait, approval };
 }
 
 function objection(principal: Principal, { requester, roles }: Approval): string | undefined {
