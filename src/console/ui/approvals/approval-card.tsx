@@ -53,11 +53,11 @@ export function ApprovalCard({ approval, ending, viewer, onEnd }: Props) {
       )}
       <Arguments value={approval.arguments} />
       <p class="muted">
-        Step{' '}
+        For <Text value={approval.roles.join(' or ')} /> to decide, at the step{' '}
         <code>
           <Text value={approval.name} />
         </code>
-        , for <Text value={approval.roles.join(' or ')} /> to decide.
+        .
       </p>
       <DecisionForm id={id} viewerId={viewer.id} ending={ending} onEnd={(how) => onEnd(id, how)} />
     </article>

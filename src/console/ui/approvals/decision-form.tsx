@@ -51,11 +51,11 @@ export function DecisionForm({ id, viewerId, ending, onEnd }: Props) {
       finish(approved ? 'approved' : 'rejected');
     } catch (failure) {
       const { status, message } = asApiError(failure);
-      if (status === 409 || status === 404) finish('gone');
+      const isGone = status === 409 || status === 404;
       const isCertain = status >= 400 && status < 500;
-      setProblem(
-        `Your decision ${isCertain ? 'was not' : 'may not have been'} recorded. ${message}`,
-      );
+      const result = `Your decision ${isCertain ? 'was not' : 'may not have been'} recorded.`;
+      if (isGone) finish('gone');
+      setProblem(isGone ? result : `${result} ${message}`);
     } finally {
       setBusy(false);
     }

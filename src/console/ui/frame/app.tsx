@@ -34,7 +34,13 @@ function Session({ switchTo }: { switchTo: (token?: string) => void }) {
     return <SignIn refusal={isExpected ? undefined : error.message} onSignIn={switchTo} />;
   }
   if (viewer)
-    return <Frame viewer={viewer} onSignOut={currentToken() ? () => switchTo() : undefined} />;
+    return (
+      <Frame
+        key={viewer.id}
+        viewer={viewer}
+        onSignOut={currentToken() ? () => switchTo() : undefined}
+      />
+    );
   return (
     <main class="gate stack">
       {error ? (

@@ -6,8 +6,7 @@ import { Mark } from './mark.js';
 interface Props {
   /** Why the last credential was not accepted. */
   refusal?: string;
-  /** Without a token, the app's cookies are tried again. */
-  onSignIn: (token?: string) => void;
+  onSignIn: (token: string) => void;
 }
 
 /** Asks for a bearer token, when the app's cookies are not enough. */
