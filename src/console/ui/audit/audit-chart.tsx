@@ -37,7 +37,10 @@ function Chart({ chart }: { chart: ChartView }) {
           </p>
         </div>
         <p class="chart-keys">
-          <span class="chart-key">{calls}</span> <span class="chart-key is-errors">{errors}</span>
+          <span class="chart-key">{calls}</span>{' '}
+          <span class="chart-key is-errors" title="Calls that failed or were refused">
+            {errors}
+          </span>
         </p>
       </div>
       {countedFrom !== undefined && (

@@ -28,7 +28,7 @@ const OUTCOMES = [
 ];
 
 /** The audit log's filters. Times are local in the form, and epoch milliseconds in the URL. */
-export function AuditFilters({ filters }: { filters: Filters }) {
+export function AuditFilters({ filters, onRefresh }: { filters: Filters; onRefresh: () => void }) {
   const tools = useData<{ items: ToolView[] }>('tools').data?.items.map(({ name }) => name);
   const draft = useDraft(withTimes(filters, toLocal), (entered) => {
     navigate('/audit', withTimes(entered, toEpoch));
@@ -37,7 +37,7 @@ export function AuditFilters({ filters }: { filters: Filters }) {
 
   return (
     <>
-      <FilterForm draft={draft}>
+      <FilterForm draft={draft} onRefresh={onRefresh}>
         <TextFilter draft={draft} name="principalId" label="Person" />
         <TextFilter draft={draft} name="tool" label="Tool" options={tools} />
         <ChoiceFilter draft={draft} name="outcome" label="Outcome" options={OUTCOMES} />

@@ -33,9 +33,6 @@ export function AuditPage() {
   return (
     <div class="stack">
       <PageHeader title="Audit log" description="Who called what, and how it ended.">
-        <button type="button" class="button" onClick={refresh}>
-          Refresh
-        </button>
         {Object.entries(FORMATS).map(([format, name]) => (
           <button
             key={format}
@@ -49,7 +46,7 @@ export function AuditPage() {
         ))}
       </PageHeader>
       {exporting.error && <ErrorState error={exporting.error} />}
-      <AuditFilters filters={filters} />
+      <AuditFilters filters={filters} onRefresh={refresh} />
       {!(rows.error && chart.error) && <AuditChart chart={chart} />}
       <PagedList pages={{ ...rows, reload: refresh }} empty={empty}>
         <AuditTable rows={rows.items} />

@@ -27,8 +27,14 @@ export function useDraft(applied: Filters, onApply: (filters: Filters) => void):
   };
 }
 
+interface FormProps {
+  draft: Draft;
+  onRefresh: () => void;
+  children: ComponentChildren;
+}
+
 /** The filters above a list. */
-export function FilterForm({ draft, children }: { draft: Draft; children: ComponentChildren }) {
+export function FilterForm({ draft, onRefresh, children }: FormProps) {
   const submit = (event: Event) => {
     event.preventDefault();
     draft.apply();
@@ -39,6 +45,9 @@ export function FilterForm({ draft, children }: { draft: Draft; children: Compon
       <div class="actions">
         <button type="submit" class="button">
           Apply
+        </button>
+        <button type="button" class="button" onClick={onRefresh}>
+          Refresh
         </button>
         <button
           type="button"

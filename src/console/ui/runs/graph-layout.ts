@@ -39,11 +39,13 @@ export function shapeOf({ nodes, edges }: GraphView): string {
 export function layOut({ nodes, edges }: GraphView): GraphLayout {
   const boxes = nodes.map(({ id }): NodeLabel => ({ ...(id === END ? END_SIZE : STEP_SIZE) }));
   const texts = edges.map(({ label }) => label && shorten(label, LABEL_CHARACTERS));
-  const lines = texts.map((text): EdgeLabel => (text ? roomFor(text) : {}));
+  const lines = edges.map(({ from, to }, index): EdgeLabel => {
+    return texts[index] || from === to ? roomFor(texts[index]) : {};
+  });
   const frame = { nodesep: 28, ranksep: 40, marginx: 12, marginy: 12, width: 0, height: 0 };
 
   // dagre keeps nodes in plain objects, where a step named `constructor` would be lost.
-  const graph = new Graph({ multigraph: true }).setGraph(frame);
+  const graph = new Graph<object, NodeLabel, EdgeLabel>({ multigraph: true }).setGraph(frame);
   nodes.forEach(({ id }, index) => graph.setNode(`#${id}`, boxes[index]));
   edges.forEach(({ from, to }, index) => {
     graph.setEdge(`#${from}`, `#${to}`, lines[index], String(index));
@@ -54,17 +56,27 @@ export function layOut({ nodes, edges }: GraphView): GraphLayout {
     width: Math.ceil(frame.width),
     height: Math.ceil(frame.height),
     nodes: boxes.map(boxOf),
-    edges: lines.map((line, index) => {
-      const text = texts[index];
-      return {
-        path: pathOf(line.points ?? []),
-        label: text ? { ...boxOf(line), text } : undefined,
-      };
+    edges: edges.map(({ from, to }, index) => {
+      const [line = {}, text] = [lines[index], texts[index]];
+      const isLoop = from === to;
+      const points = isLoop ? loopOf(boxOf(graph.node(`#${from}`)), line.x) : line.points;
+      return { path: pathOf(points ?? []), label: text ? { ...boxOf(line), text } : undefined };
     }),
   };
 }
 
-function roomFor(text: string): EdgeLabel {
+// dagre leaves room beside a step that leads to itself, but the points it gives miss the step.
+function loopOf({ x, y, width, height }: Box, turn = x + width + CORNER): Point[] {
+  const [side, top, bottom] = [x + width, y + 6, y + height - 6];
+  return [
+    { x: side, y: bottom },
+    { x: turn, y: bottom },
+    { x: turn, y: top },
+    { x: side, y: top },
+  ];
+}
+
+function roomFor(text = ''): EdgeLabel {
   return { width: text.length * CHARACTER_WIDTH + 12, height: 20, labelpos: 'c' };
 }
 

@@ -1,4 +1,4 @@
-import { useState } from 'preact/hooks';
+import { useRef, useState } from 'preact/hooks';
 import type { RunView } from '../../api.js';
 import { post } from '../client.js';
 import { ConfirmDialog, Text } from '../components/index.js';
@@ -6,13 +6,28 @@ import { runPath } from './run-path.js';
 
 type Action = 'cancel' | 'retry';
 
+interface Props {
+  run: RunView;
+  onChange: () => void;
+  /** Called once the dialog has closed, if the action went through. */
+  onDone: () => void;
+}
+
 /** Cancel and retry, each behind a question. */
-export function RunActions({ run, onChange }: { run: RunView; onChange: () => void }) {
+export function RunActions({ run, onChange, onDone }: Props) {
   const [asked, ask] = useState<Action>();
-  const close = () => ask(undefined);
+  const isDone = useRef(false);
+  const close = () => {
+    ask(undefined);
+    if (isDone.current) onDone();
+    isDone.current = false;
+  };
   const isUnknown = run.error?.code === 'outcome_unknown';
-  // A refusal often means that the run has moved on, so it is read again either way.
-  const send = (action: Action) => post(`${runPath(run.runId)}/${action}`).finally(onChange);
+  const send = async (action: Action) => {
+    // A refusal often means that the run has moved on, so it is read again either way.
+    await post(`${runPath(run.runId)}/${action}`).finally(onChange);
+    isDone.current = true;
+  };
 
   return (
     <>

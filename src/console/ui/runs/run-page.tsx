@@ -1,4 +1,5 @@
 import type { ComponentChildren } from 'preact';
+import { useRef } from 'preact/hooks';
 import type { RunView } from '../../api.js';
 import { Badge, ErrorState, Json, Loading, PageHeader, Text } from '../components/index.js';
 import { hrefTo } from '../route.js';
@@ -6,7 +7,7 @@ import { useData } from '../use-data.js';
 import { RunActions } from './run-actions.js';
 import { RunGraph } from './run-graph.js';
 import { runPath } from './run-path.js';
-import { RunFacts, RunFailure } from './run-summary.js';
+import { RunFacts, RunNotices } from './run-summary.js';
 import { Timeline } from './timeline.js';
 import './runs.css';
 
@@ -16,6 +17,9 @@ const POLL_MS = 1000;
 export function RunPage({ runId }: { runId: string }) {
   const { data: run, error, reload } = useData<RunView>(runPath(runId), undefined, { every });
   const status = run && <Badge status={run.status} />;
+  const statusRef = useRef<HTMLSpanElement>(null);
+  // The button that had the focus is about to go.
+  const focusStatus = () => statusRef.current?.focus();
 
   return (
     <div class="stack" key={runId}>
@@ -26,14 +30,16 @@ export function RunPage({ runId }: { runId: string }) {
         title={run ? <Text value={run.workflow} /> : 'Run'}
         description={
           <span class="run-identity">
-            <span role="status">{status}</span>
+            <span role="status" tabIndex={-1} ref={statusRef}>
+              {status}
+            </span>
             <code>
               <Text value={runId} />
             </code>
           </span>
         }
       >
-        {run && <RunActions run={run} onChange={reload} />}
+        {run && <RunActions run={run} onChange={reload} onDone={focusStatus} />}
       </PageHeader>
       {error && <ErrorState error={error} onRetry={reload} />}
       {run ? <RunBody run={run} /> : !error && <Loading />}
@@ -48,7 +54,7 @@ function every({ status }: RunView): number | undefined {
 function RunBody({ run }: { run: RunView }) {
   return (
     <>
-      <RunFailure run={run} />
+      <RunNotices run={run} />
       <div class="run-columns">
         <div class="stack">
           <Section title="Steps">

@@ -5,9 +5,12 @@ import { hrefTo } from '../route.js';
 import { runPath } from './run-path.js';
 
 /** Why a run did not complete, and what it left behind. */
-export function RunFailure({ run: { error, undo, status } }: { run: RunView }) {
+export function RunNotices({ run: { error, undo, status, endedAt, canCancel } }: { run: RunView }) {
   return (
     <>
+      {endedAt == null && !canCancel && (
+        <p class="notice notice-info">This run has been told to stop, and is winding down.</p>
+      )}
       {error && (
         <div class={status === 'failed' ? 'notice notice-bad' : 'notice'}>
           <strong>

@@ -37,12 +37,8 @@ export function RunsPage() {
 
   return (
     <div class="stack">
-      <PageHeader title="Runs" description="Workflows and gated calls, newest first.">
-        <button type="button" class="button" onClick={runs.reload}>
-          Refresh
-        </button>
-      </PageHeader>
-      <FilterForm draft={draft}>
+      <PageHeader title="Runs" description="Workflows and gated calls, newest first." />
+      <FilterForm draft={draft} onRefresh={runs.reload}>
         <TextFilter draft={draft} name="workflow" label="Workflow" options={workflows} />
         <ChoiceFilter draft={draft} name="status" label="Status" options={STATUSES} />
       </FilterForm>
