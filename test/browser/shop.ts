@@ -94,3 +94,14 @@ async function seedAudit(log) {
   });
   await Promise.all(rows.map((row) => log.record(row)));
 }
+
+/** Boots and seeds a shop before a group of tests. The object is filled in by then, with `runs`. */
+export function useShop() {
+  const shop: any = {};
+  beforeAll(async () => {
+    Object.assign(shop, await bootShop());
+    shop.runs = await seed(shop);
+  });
+  afterAll(() => shop.close?.());
+  return shop;
+}
