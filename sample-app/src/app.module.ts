@@ -2,7 +2,7 @@ import { fileURLToPath } from 'node:url';
 import { ClassSerializerInterceptor, Module, ValidationPipe } from '@nestjs/common';
 import { APP_INTERCEPTOR, APP_PIPE } from '@nestjs/core';
 import { JwtService } from '@nestjs/jwt';
-import { McpModule } from 'nest-durable-mcp';
+import { McpConsoleModule, McpModule } from 'nest-durable-mcp';
 import { AuditController } from './audit/audit.controller.js';
 import { AuthModule } from './auth/auth.module.js';
 import { BackOfficeGuard } from './auth/back-office.guard.js';
@@ -43,6 +43,7 @@ const WORKFLOWS = fileURLToPath(new URL('../../workflows', import.meta.url));
       }),
       approvals: { guards: [BackOfficeGuard] },
     }),
+    McpConsoleModule.forRoot({ roles: ['manager'] }),
   ],
   controllers: [AuditController],
   providers: [

@@ -6,6 +6,7 @@ import { STAFF_ROLES, type Audience, type Role } from './auth/user.js';
 export async function printWelcome(app: INestApplication): Promise<void> {
   const url = await app.getUrl();
   console.log(`\nThe shop is listening on ${url} and its MCP endpoint is ${url}/mcp`);
+  console.log(`Its console is at ${url}/mcp/console`);
   if (process.env.NODE_ENV === 'production') return;
 
   const jwt = app.get(JwtService);
@@ -13,7 +14,7 @@ export async function printWelcome(app: INestApplication): Promise<void> {
     jwt.sign({ sub: `demo-${role}`, roles: [role], aud });
   console.log('\nDemo tokens for agents, good for 12 hours:');
   for (const role of STAFF_ROLES) console.log(`\n${role}\n${tokenFor(role)}`);
-  console.log(`\nThe manager's back-office token, for ${url}/mcp/approvals. Give it to no agent:`);
+  console.log("\nThe manager's back-office token, for the console. Give it to no agent:");
   console.log(tokenFor('manager', 'back-office'));
 
   const headers = { Authorization: `Bearer ${tokenFor('clerk')}` };
