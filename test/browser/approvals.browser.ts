@@ -12,6 +12,13 @@ const askForRefund = (id, reason, host = shop) =>
 const cardOf = (page, text) => page.getByRole('article').filter({ hasText: text });
 const sectionsOf = (page) => page.getByRole('navigation').getByRole('link').allTextContents();
 
+/** Leaves the inbox's reads unanswered, so that none brings news before a click does. */
+const stopRefreshes = (page) =>
+  page.route(
+    /\/api\/approvals/,
+    (route) => route.request().method() === 'POST' && route.continue(),
+  );
+
 async function signIn(page, token) {
   await page.getByLabel('Bearer token').fill(token);
   await page.getByRole('button', { name: 'Sign in' }).click();
@@ -69,8 +76,7 @@ describe('the inbox', () => {
     await cardOf(page, 'Asked for later').waitFor();
     expect(await card.getByLabel('Comment').inputValue()).toBe('Half a thought');
 
-    // Otherwise a refresh might bring the news before the click does.
-    await page.route('**/api/approvals', () => {});
+    await stopRefreshes(page);
     const principal = { id: supervisor.sub, roles: supervisor.roles };
     await shop.app
       .get(ApprovalsService)
@@ -79,11 +85,19 @@ describe('the inbox', () => {
     await card.getByText('Your decision was not recorded.').waitFor();
     expect((await shop.workflows.wait(run.runId)).error.code).toBe('rejected');
   });
+
+  it('spells out characters that would hide or reorder what is approved', async () => {
+    await askForRefund(5, 'Pay \u202e0001\u202c to ac\u200bme');
+    const page = await open(shop.consoleUrl, { user: manager });
+    const shown = await cardOf(page, '0001').innerText();
+    expect(shown).toMatch(/U\+202E.*0001.*U\+200B/s);
+    expect(shown).not.toMatch(/[\u202e\u200b]/);
+  });
 });
 
 describe('access', () => {
   it('refuses a clerk, on the page and on its data routes', async () => {
-    const page = await open(shop.consoleUrl, { user: clerk });
+    const page = await open(shop.consoleUrl, { user: clerk, refusals: [403] });
     await page.getByText('Nothing is waiting for you').waitFor();
     expect(await sectionsOf(page)).toEqual(['Approvals']);
 
@@ -117,6 +131,17 @@ describe('access', () => {
     await page.getByRole('button', { name: 'Sign out' }).click();
     await page.getByLabel('Bearer token').waitFor();
     expect(await page.evaluate('sessionStorage.length + localStorage.length')).toBe(0);
+  });
+
+  it('asks for a new sign-in when a cookie has lapsed, and decides nothing', async () => {
+    const { runId, waitingFor } = shop.runs.refund;
+    const page = await open(waitingFor[0].url, { user: manager, refusals: [401] });
+    await page.getByRole('article').waitFor();
+    await stopRefreshes(page);
+    await page.context().clearCookies();
+    await page.getByRole('button', { name: 'Approve' }).click();
+    await page.getByLabel('Bearer token').waitFor();
+    expect((await shop.workflows.get(runId)).status).toBe('waiting');
   });
 
   it('works behind a proxy path, under a global prefix on Fastify', async () => {

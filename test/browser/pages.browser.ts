@@ -49,7 +49,7 @@ describe('every page', () => {
 
   it("shows a caller's markup as text", async () => {
     const page = await open(shop.consoleUrl, { user: manager });
-    const routes = ['approvals', `runs/${shop.runs.markup.runId}`, 'audit?outcome=error'];
+    const routes = ['approvals', `runs/${shop.runs.markup.runId}`, 'audit?tool=orders_search'];
     for (const route of routes) {
       await page.goto(`${shop.consoleUrl}#/${route}`);
       if (route.startsWith('audit'))

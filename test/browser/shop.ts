@@ -4,7 +4,7 @@ import { APP_GUARD } from '@nestjs/core';
 import { AuditLog } from '../../src/audit/audit-log.js';
 import { McpConsoleModule, WorkflowsService } from '../../src/index.js';
 import { bootApp } from '../support/app.js';
-import { clerk, globalGuards, manager } from '../support/auth.js';
+import { clerk, globalGuards, manager, tokenOf } from '../support/auth.js';
 import { OrdersService, StockService } from './shop-tools.js';
 
 /** May approve refunds, and see nothing else. */
@@ -25,12 +25,17 @@ const cookieGuard = {
   },
 };
 
+function restore({ id, roles }) {
+  const user = { sub: id, roles };
+  return { user, headers: { authorization: `Bearer ${tokenOf(user)}` } };
+}
+
 /** Boots a shop whose managers have the console. `options` are those of `bootApp`. */
 export async function bootShop(options = {}) {
   const host = await bootApp({
     mcp: {
       name: 'shop',
-      auth: { tenant: false },
+      auth: { tenant: false, restore },
       approvals: { guards: [] },
       workflows: { files: [fileURLToPath(new URL('restock.yaml', import.meta.url))] },
     },
