@@ -35,12 +35,15 @@ export class RunReader {
 
   /** The run as the store has it, or `undefined` for any text that is not a run's id. */
   async get(runId: string): Promise<RunSnapshot | undefined> {
-    return (await this.inspect(runId))?.snapshot;
+    return (await this.inspect(runId, { withResults: false }))?.snapshot;
   }
 
   /** The same, with the records that it was made from. */
-  async inspect(runId: string): Promise<(RunHistory & { snapshot: RunSnapshot }) | undefined> {
-    const history = isRunId(runId) ? await this.store.read(runId) : undefined;
+  async inspect(
+    runId: string,
+    options = { withResults: true },
+  ): Promise<(RunHistory & { snapshot: RunSnapshot }) | undefined> {
+    const history = isRunId(runId) ? await this.store.read(runId, options) : undefined;
     const inFlight =
       history?.run.status === 'running' ? this.worker.find(runId)?.attempts : undefined;
     return history && { ...history, snapshot: toSnapshot(history, inFlight) };

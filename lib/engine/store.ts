@@ -154,8 +154,8 @@ export interface RunStore extends OwnerStore, SignalStore {
   create(run: NewRun): Promise<RunRecord | undefined>;
   /** Leases runs that are due, longest due first, with all that earlier owners recorded. */
   claim(request: ClaimRequest): Promise<RunHistory[]>;
-  /** A run for showing: its checkpoints have no results. */
-  read(runId: string): Promise<RunHistory | undefined>;
+  /** A run for showing: its checkpoints have no results, unless they are asked for. */
+  read(runId: string, options?: { withResults: boolean }): Promise<RunHistory | undefined>;
   /** Newest first. */
   list(query: RunQuery): Promise<RunOutline[]>;
   /** The open questions that were asked with this inbox, oldest first. */

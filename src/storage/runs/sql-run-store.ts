@@ -124,11 +124,13 @@ export class SqlRunStore implements RunStore {
     return retryRun(this.database, run, plan);
   }
 
-  async read(runId: string): Promise<RunHistory | undefined> {
+  async read(runId: string, { withResults = false } = {}): Promise<RunHistory | undefined> {
     const rows = await this.database.query<RunRow>(
       sql`SELECT * FROM ${this.runs} WHERE id = ${runId}`,
     );
-    return (await this.withSteps(rows, sql`answered_at`))[0];
+    return (
+      await this.withSteps(rows, withResults ? sql`result, answered_at` : sql`answered_at`)
+    )[0];
   }
 
   list(query: RunQuery) {
