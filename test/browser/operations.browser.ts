@@ -18,6 +18,7 @@ const stepOf = (page: Page, name) =>
 describe('runs', () => {
   it('finds a failed run, shows why it failed, and retries it from that step', async () => {
     const page = await visit('runs');
+    await page.getByLabel('Workflow', { exact: true }).fill('wf_fulfil_order');
     await page.getByLabel('Status').selectOption('failed');
     await listed(page, 'all 1');
     await page.getByRole('link', { name: 'wf_fulfil_order' }).click();
@@ -66,6 +67,13 @@ describe('runs', () => {
     expect(reached).toContain('order, completed, 2 times');
     expect(reached).not.toContain('give_up');
     expect(await graph.textContent()).toContain('give_up, not reached');
+  });
+
+  it('draws the error route that a failed one took', async () => {
+    const { runId } = await shop.start('wf_restock', { skus: ['UNKNOWN'] });
+    const page = await visit(`runs/${runId}`);
+    const graph = page.getByRole('img', { name: 'Steps reached' });
+    expect(await graph.getAttribute('aria-label')).toMatch(/level, failed.*give_up, failed/);
   });
 
   it('masks a sensitive argument', async () => {

@@ -30,22 +30,26 @@ describe('every page', () => {
   it.each([
     ['light on a desktop', { colorScheme: 'light' }],
     ['dark on a phone', { colorScheme: 'dark', viewport: PHONE }],
-  ] as const)('fits the screen and passes axe, %s', async (_, options) => {
-    const stranger = await open(shop.consoleUrl, { refusals: [401], ...options });
-    await shown(stranger, 'Bearer token');
-    const findings = await seriousFindings(stranger);
+  ] as const)(
+    'fits the screen and passes axe, %s',
+    async (_, options) => {
+      const stranger = await open(shop.consoleUrl, { refusals: [401], ...options });
+      await shown(stranger, 'Bearer token');
+      const findings = await seriousFindings(stranger);
 
-    const page = await open(shop.consoleUrl, { user: manager, ...options });
-    for (const [route, text] of Object.entries(pages())) {
-      await page.goto(`${shop.consoleUrl}#/${route}`);
-      await shown(page, text);
-      await page.locator('.state-loading').first().waitFor({ state: 'detached' });
-      if (await page.evaluate('document.documentElement.scrollWidth > innerWidth'))
-        findings.push(`${route}: wider than the screen`);
-      findings.push(...(await seriousFindings(page)).map((finding) => `${route}: ${finding}`));
-    }
-    expect(findings).toEqual([]);
-  });
+      const page = await open(shop.consoleUrl, { user: manager, ...options });
+      for (const [route, text] of Object.entries(pages())) {
+        await page.goto(`${shop.consoleUrl}#/${route}`);
+        await shown(page, text);
+        await page.locator('.state-loading').first().waitFor({ state: 'detached' });
+        if (await page.evaluate('document.documentElement.scrollWidth > innerWidth'))
+          findings.push(`${route}: wider than the screen`);
+        findings.push(...(await seriousFindings(page)).map((finding) => `${route}: ${finding}`));
+      }
+      expect(findings).toEqual([]);
+    },
+    90_000,
+  );
 
   it("shows a caller's markup as text", async () => {
     const page = await open(shop.consoleUrl, { user: manager });

@@ -1,4 +1,4 @@
-import { Injectable, NotFoundException, UnprocessableEntityException } from '@nestjs/common';
+import { Injectable, NotFoundException } from '@nestjs/common';
 import { IsInt, IsOptional, IsString, Min } from 'class-validator';
 import { Arg, McpContext, Sensitive, Tool, Workflow } from '../../src/index.js';
 
@@ -61,7 +61,7 @@ export class OrdersService {
   }
 
   private ship(orderId: number) {
-    if (!this.isCarrierUp) throw new UnprocessableEntityException('The carrier has no van free');
+    if (!this.isCarrierUp) throw new Error('The carrier has no van free');
     return { tracking: `TRK-${orderId}` };
   }
 }
@@ -72,6 +72,7 @@ export class StockService {
 
   @Tool({ description: 'How many units are in stock', roles: '*', readOnly: true })
   level(@Arg('sku') sku: string) {
+    if (sku === 'UNKNOWN') throw new NotFoundException('There is no such product');
     return { available: sku === 'GRINDER' ? 3 : 40 };
   }
 
