@@ -1,6 +1,6 @@
 import type { ChartView } from '../../api.js';
+import { useWidth } from '../runs/use-width.js';
 import { countTicks, timeLabels } from './chart-scale.js';
-import { useWidth } from './use-width.js';
 
 const HEIGHT = 170;
 const TOP = 10;
@@ -22,6 +22,7 @@ export function ChartPlot({ chart: { buckets, bucketMs }, summary, nameOf }: Pro
   const slot = Math.max(0, width - left) / buckets.length;
   const gap = Math.min(6, slot / 4);
   const labelEvery = Math.ceil(LABEL_ROOM / slot);
+  const firstLabel = Math.ceil(Math.max(0, LABEL_ROOM / 2 - left) / slot);
   const times = timeLabels(bucketMs * buckets.length, bucketMs);
   const rise = (count: number) => (count / Math.max(...ticks)) * (BASE - TOP);
 
@@ -62,10 +63,10 @@ export function ChartPlot({ chart: { buckets, bucketMs }, summary, nameOf }: Pro
               <rect class="chart-slot" x={x} y={TOP} width={slot} height={BASE - TOP} />
               <rect class="chart-calls" {...bar(x, calls)} />
               <rect fill="url(#chart-hatch)" {...bar(x, errors)} />
-              {index % labelEvery === 0 && x + LABEL_ROOM / 2 < width && (
+              {(index - firstLabel) % labelEvery === 0 && x + LABEL_ROOM / 2 < width && (
                 <>
                   <line x1={x} x2={x} y1={BASE} y2={BASE + 5} />
-                  <text x={x} y={BASE + 19} text-anchor={index === 0 ? 'start' : 'middle'}>
+                  <text x={x} y={BASE + 19} text-anchor="middle">
                     {times.format(at)}
                   </text>
                 </>

@@ -42,7 +42,7 @@ export function layOut({ nodes, edges }: GraphView): GraphLayout {
   const lines = edges.map(({ from, to }, index): EdgeLabel => {
     return texts[index] || from === to ? roomFor(texts[index]) : {};
   });
-  const frame = { nodesep: 28, ranksep: 40, marginx: 12, marginy: 12, width: 0, height: 0 };
+  const frame = { nodesep: 28, ranksep: 52, marginx: 12, marginy: 12, width: 0, height: 0 };
 
   // dagre keeps nodes in plain objects, where a step named `constructor` would be lost.
   const graph = new Graph<object, NodeLabel, EdgeLabel>({ multigraph: true }).setGraph(frame);
@@ -58,11 +58,30 @@ export function layOut({ nodes, edges }: GraphView): GraphLayout {
     nodes: boxes.map(boxOf),
     edges: edges.map(({ from, to }, index) => {
       const [line = {}, text] = [lines[index], texts[index]];
-      const isLoop = from === to;
-      const points = isLoop ? loopOf(boxOf(graph.node(`#${from}`)), line.x) : line.points;
-      return { path: pathOf(points ?? []), label: text ? { ...boxOf(line), text } : undefined };
+      const [source, target] = [boxOf(graph.node(`#${from}`)), boxOf(graph.node(`#${to}`))];
+      const points = from === to ? loopOf(source, line.x) : routeOf(source, line.points, target);
+      return { path: pathOf(points), label: text ? { ...boxOf(line), text } : undefined };
     }),
   };
+}
+
+// dagre aims at a step's centre, so its lines may leave by the side and graze the step beside it.
+function routeOf(source: Box, points: Point[] = [], target: Box): Point[] {
+  const between = points.slice(1, -1);
+  const [first, last] = [between[0], between.at(-1)];
+  if (!first || !last) return points;
+  return [...exitOf(source, first), ...between, ...exitOf(target, last).reverse()];
+}
+
+function exitOf({ x, y, width, height }: Box, next: Point): Point[] {
+  const reach = width / 2 - CORNER;
+  const centre = x + width / 2;
+  const across = centre + Math.max(-reach, Math.min(reach, next.x - centre));
+  const [edge, stub] = next.y > y ? [y + height, CORNER] : [y, -CORNER];
+  return [
+    { x: across, y: edge },
+    { x: across, y: edge + stub },
+  ];
 }
 
 // dagre leaves room beside a step that leads to itself, but the points it gives miss the step.

@@ -56,7 +56,7 @@ export function RunActions({ run, onChange, onDone }: Props) {
           {isUnknown && (
             <p class="notice notice-warn">
               <strong>
-                <Text value={run.error?.step ?? 'The step that failed'} /> may already have taken
+                The step <Text value={run.error?.step ?? 'that failed'} /> may already have taken
                 effect.
               </strong>{' '}
               Its outcome is unknown, and a retry runs it again. Check first that it did not happen.

@@ -1,7 +1,11 @@
-import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
+import { useLayoutEffect, useMemo } from 'preact/hooks';
 import type { GraphView, StepView } from '../../api.js';
 import { type Box, END, type GraphLayout, layOut, shapeOf, shorten } from './graph-layout.js';
+import { useWidth } from './use-width.js';
 import './graph.css';
+
+/** A graph that is too wide shrinks this far, and then scrolls. */
+const LEAST_SCALE = 0.55;
 
 type GraphNode = GraphView['nodes'][number];
 
@@ -17,21 +21,23 @@ const STEP_MARKS: Record<StepView['status'], string> = {
 /** A declarative workflow, with the path that a run took in solid lines and the rest dashed. */
 export function RunGraph({ graph }: { graph: GraphView }) {
   const placed = useMemo(() => layOut(graph), [shapeOf(graph)]);
-  const frame = useRef<HTMLDivElement>(null);
+  const { ref: frame, width } = useWidth();
+  const scale = Math.min(1, Math.max(LEAST_SCALE, width / placed.width));
   const reached = graph.nodes.filter(({ status }) => status).map(describe);
 
   useLayoutEffect(() => {
     const [start] = placed.nodes;
     if (!frame.current || !start) return;
-    frame.current.scrollLeft = start.x + (start.width - frame.current.clientWidth) / 2;
-  }, [placed]);
+    frame.current.scrollLeft = (start.x + start.width / 2) * scale - width / 2;
+  }, [placed, width]);
 
   return (
     <figure class="graph">
       <div class="graph-frame" ref={frame} tabIndex={0} role="group" aria-label="Workflow graph">
         <svg
-          width={placed.width}
-          height={placed.height}
+          width={placed.width * scale}
+          height={placed.height * scale}
+          viewBox={`0 0 ${placed.width} ${placed.height}`}
           role="img"
           aria-label={`Steps reached: ${reached.join('; ') || 'none'}`}
         >

@@ -57,14 +57,14 @@ function RunBody({ run }: { run: RunView }) {
       <RunNotices run={run} />
       <div class="run-columns">
         <div class="stack">
-          <Section title="Steps">
-            <Timeline run={run} />
-          </Section>
           {run.graph && (
             <Section title="Graph">
               <RunGraph graph={run.graph} />
             </Section>
           )}
+          <Section title="Steps">
+            <Timeline run={run} />
+          </Section>
         </div>
         <div class="stack">
           <Section title="Details">
