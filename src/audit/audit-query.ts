@@ -27,7 +27,7 @@ export async function findRecords(database: Database, filter: AuditFilter): Prom
     throw refuse('limit', `a whole number from 1 to ${MAX_LIMIT}`, limit);
   }
   const rows = await database.query<AuditRow>(sql`
-    SELECT * FROM ${database.table(auditTable.name)} ${where(fields)}
+    SELECT * FROM ${tableFor(database, fields)} ${where(fields)}
     ORDER BY at DESC, id DESC LIMIT ${limit + 1}`);
   const items = rows.slice(0, limit).map(toRecord);
   const last = items.at(-1);
@@ -45,7 +45,7 @@ export async function tallyRecords(
   const rows = await database.query<Record<string, string | number>>(sql`
     SELECT span, outcome, SUM(attempts) AS attempts, COUNT(*) AS found, MIN(at) AS oldest FROM (
       SELECT at, at - at % ${spanMs} AS span, outcome, count AS attempts
-      FROM ${database.table(auditTable.name)} ${where(fields)}
+      FROM ${tableFor(database, fields)} ${where(fields)}
       ORDER BY at DESC, id DESC LIMIT ${limit}
     ) AS newest GROUP BY span, outcome`);
   return rows.map((row) => ({
@@ -55,6 +55,13 @@ export async function tallyRecords(
     rows: Number(row.found),
     oldest: Number(row.oldest),
   }));
+}
+
+function tableFor(database: Database, filter: AuditFilter): Sql {
+  const { principalId: principal, tenant, tool, outcome, runId: run } = filter;
+  const given = Object.entries({ principal, tenant, tool, outcome, run });
+  const indexes = given.flatMap(([index, value]) => (value === undefined ? [] : index));
+  return database.pagedTable(auditTable.name, indexes.length > 0 ? indexes : ['at']);
 }
 
 function where(fields: Record<string, unknown>): Sql {

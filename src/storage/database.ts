@@ -10,7 +10,7 @@ import { executorOn, type Executor, type Transaction } from './executor.js';
 import { GroupCommit } from './group-commit.js';
 import { withMigrationLock } from './migrations/migration-lock.js';
 import { Migrator } from './migrations/migrator.js';
-import type { Sql } from './sql.js';
+import { sql, type Sql } from './sql.js';
 import { checkTablePrefix, DEFAULT_TABLE_PREFIX, TableNames } from './table-names.js';
 
 const DEADLOCK_ATTEMPTS = 4;
@@ -76,6 +76,13 @@ export class Database implements Executor {
   /** A table's name, ready to go into a statement. */
   table(name: string): Sql {
     return this.names.table(name);
+  }
+
+  /** A table for a keyset page, which any one of these indexes can serve in order. */
+  pagedTable(name: string, indexes: string[]): Sql {
+    const named = indexes.map((index) => this.names.index(name, index));
+    const hint = named.length > 0 ? this.dialect.useIndexes?.(named) : undefined;
+    return hint ? sql`${this.table(name)} ${hint}` : this.table(name);
   }
 
   query<Row>(statement: Sql): Promise<Row[]> {

@@ -20,6 +20,8 @@ export interface Dialect {
   upsert(key: string[], columns: string[]): Sql;
   /** Ends an INSERT: a row with this key is left alone. MySQL still counts it as matched. */
   insertIgnore(key: string[]): Sql;
+  /** Follows a table's name, where the planner must be held to these indexes to seek in them. */
+  useIndexes?(indexes: Sql[]): Sql;
   isUniqueViolation(error: unknown): boolean;
   /** Whether the database undid the work to break a deadlock, so that it can be sent again. */
   isDeadlock(error: unknown): boolean;

@@ -26,6 +26,8 @@ export const mysql: Dialect = {
   forShare: sql`LOCK IN SHARE MODE`,
   placeholder: () => '?',
   quote,
+  // Left to itself, MariaDB seeks by an index's first column only, and scans to a page's start.
+  useIndexes: (indexes) => sql`FORCE INDEX (${sql.join(indexes)})`,
   isUniqueViolation: (error) => errorCode(error) === 'ER_DUP_ENTRY',
   isDeadlock: (error) => errorCode(error) === 'ER_LOCK_DEADLOCK',
   checkServer,

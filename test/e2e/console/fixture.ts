@@ -62,6 +62,7 @@ export function shop({ console: own = {}, mcp = {}, ...rest }: any = {}) {
         },
       },
       rateLimit: false,
+      audit: { retention: false },
       ...mcp,
     },
     imports: [McpConsoleModule.forRoot({ roles: ['admin'], ...own })],

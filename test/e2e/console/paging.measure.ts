@@ -48,25 +48,20 @@ async function median(request: () => Promise<{ status: number }>) {
 it.each([false, true])(
   'times a page of the audit log (tenants: %s)',
   (hasTenants) =>
-    withApp(
-      shop({
-        mcp: { audit: { retention: false }, ...(!hasTenants && { auth: { tenant: false } }) },
-      }),
-      async (host) => {
-        const get = (path) => apiOf(host).get(path, inTenant(admin, 'tenant-1'));
-        for (let warmUp = 0; warmUp < 100; warmUp++) await get('audit');
-        for (const [from, rows] of [
-          [1, 1000],
-          [1001, 1_000_000],
-        ] as const) {
-          await host.dataSource.query(insert(from, rows, hasTenants));
-          await host.dataSource.query(`ANALYZE ${dialect === 'postgres' ? '' : 'TABLE'} mcp_audit`);
-          const times: string[] = [];
-          for (const [name, path] of Object.entries(queriesFor(rows)))
-            times.push(`${name} ${await median(() => get(path))}`);
-          process.stdout.write(`${rows} rows, tenants ${hasTenants}, ms: ${times.join(', ')}\n`);
-        }
-      },
-    ),
+    withApp(shop(hasTenants ? {} : { mcp: { auth: { tenant: false } } }), async (host) => {
+      const get = (path) => apiOf(host).get(path, inTenant(admin, 'tenant-1'));
+      for (let warmUp = 0; warmUp < 100; warmUp++) await get('audit');
+      for (const [from, rows] of [
+        [1, 1000],
+        [1001, 1_000_000],
+      ] as const) {
+        await host.dataSource.query(insert(from, rows, hasTenants));
+        await host.dataSource.query(`ANALYZE ${dialect === 'postgres' ? '' : 'TABLE'} mcp_audit`);
+        const times: string[] = [];
+        for (const [name, path] of Object.entries(queriesFor(rows)))
+          times.push(`${name} ${await median(() => get(path))}`);
+        process.stdout.write(`${rows} rows, tenants ${hasTenants}, ms: ${times.join(', ')}\n`);
+      }
+    }),
   600_000,
 );
