@@ -2,13 +2,14 @@ import { text } from 'node:stream/consumers';
 import type { Page } from 'playwright-core';
 import { manager } from '../support/auth.js';
 import { until } from '../support/until.js';
-import { FORMULA, useShop } from './shop.js';
+import { FORMULA, HOUR, useShop } from './shop.js';
 import { runStatus, useBrowser } from './use-browser.js';
 
 const shop = useShop();
 const open = useBrowser();
 
-const visit = (route) => open(`${shop.consoleUrl}#/${route}`, { user: manager });
+const visit = (route, options = {}) =>
+  open(`${shop.consoleUrl}#/${route}`, { user: manager, ...options });
 const press = (page: Page, name) => page.getByRole('button', { name, exact: true }).click();
 const listed = (page: Page, count) => page.getByText(`Showing ${count}`, { exact: true }).waitFor();
 const column = (page: Page, name) => page.locator(`td[data-label="${name}"]`).allTextContents();
@@ -76,6 +77,44 @@ describe('runs', () => {
     expect(await graph.getAttribute('aria-label')).toMatch(/level, failed.*give_up, failed/);
   });
 
+  /** Opens a run's page on the real answer, with these fields in place of its own. */
+  async function visitChanged({ runId }, change) {
+    const page = await visit('tools');
+    const url = `${shop.consoleUrl}/api/runs/${runId}`;
+    const run = await (await page.request.get(url)).json();
+    await page.route(url, (route) => route.fulfill({ json: { ...run, ...change(run) } }));
+    await page.goto(`${shop.consoleUrl}#/runs/${runId}`);
+    return page;
+  }
+
+  it('warns before retrying a step whose outcome is unknown', async () => {
+    const error = { code: 'outcome_unknown', step: 'order', message: 'It was interrupted.' };
+    const page = await visitChanged(shop.runs.graph, () => ({
+      status: 'failed',
+      error,
+      canRetry: true,
+    }));
+    await press(page, 'Retry');
+    expect(await page.getByRole('dialog').innerText()).toContain(
+      'order may already have taken effect',
+    );
+  });
+
+  it('folds a timeline of 1,000 steps, and leaves the failed one in sight', async () => {
+    const page = await visitChanged(shop.runs.graph, ({ steps }) => ({
+      steps: Array.from({ length: 1000 }, (_, index) => ({
+        ...steps[1],
+        name: `pass-${index}`,
+        status: index === 600 ? 'failed' : 'completed',
+      })),
+    }));
+    await stepOf(page, 'pass-600').waitFor();
+    const before = await stepOf(page, 'pass-').count();
+    expect(before).toBeLessThan(200);
+    await page.getByRole('button', { name: 'more steps' }).first().click();
+    await until(async () => (await stepOf(page, 'pass-').count()) > before);
+  });
+
   it('masks a sensitive argument', async () => {
     const page = await visit(`runs/${shop.runs.refund.runId}`);
     expect(await page.getByLabel('Input').innerText()).toContain('iban');
@@ -94,16 +133,17 @@ describe('the audit log', () => {
   }
 
   it('filters by person, tool, outcome and time, and exports what it shows', async () => {
-    const from = new Date(Date.now() - 12 * 3_600_000).toISOString().slice(0, 16);
+    const from = new Date(new Date(Date.now() - 12 * HOUR).setSeconds(0, 0));
+    const fromInTokyo = new Date(from.getTime() + 9 * HOUR).toISOString().slice(0, 16);
     const filter = { principalId: 'clerk-1', tool: 'orders_search', outcome: 'error' };
-    const rows = await shop.audit({ ...filter, from: new Date(`${from}Z`) });
+    const rows = await shop.audit({ ...filter, from });
     expect(rows.length).toBeGreaterThan(1);
     expect(rows.length).toBeLessThan((await shop.audit(filter)).length);
 
-    const page = await visit('audit');
+    const page = await visit('audit', { timezoneId: 'Asia/Tokyo' });
     await page.getByLabel('Person').fill(filter.principalId);
     await page.getByLabel('Tool', { exact: true }).fill(filter.tool);
-    await page.getByLabel('From', { exact: true }).fill(from);
+    await page.getByLabel('From', { exact: true }).fill(fromInTokyo);
     await page.getByLabel('Outcome').selectOption(filter.outcome);
     await listed(page, `all ${rows.length}`);
     await page.reload();

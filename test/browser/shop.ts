@@ -13,7 +13,7 @@ export const supervisor = { sub: 'supervisor-1', roles: ['supervisor'] };
 export const MARKUP = '<img src=x onerror="document.title=1"><b>bold</b>';
 export const FORMULA = '=SUM(A1:A9)';
 
-const HOUR = 3_600_000;
+export const HOUR = 3_600_000;
 
 /** Lets a `session` cookie stand for the bearer token. */
 const cookieGuard = {
