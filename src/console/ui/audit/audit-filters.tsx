@@ -8,7 +8,7 @@ import {
   type Filters,
   TextFilter,
   useDraft,
-} from '../runs/filter-form.js';
+} from '../components/filter-form.js';
 import { runPath } from '../runs/run-path.js';
 import { useData } from '../use-data.js';
 

@@ -1,5 +1,5 @@
 import type { ChartView } from '../../api.js';
-import { useWidth } from '../runs/use-width.js';
+import { useWidth } from '../components/use-width.js';
 import { countTicks, timeLabels } from './chart-scale.js';
 
 const HEIGHT = 170;

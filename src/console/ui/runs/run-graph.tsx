@@ -1,7 +1,7 @@
 import { useLayoutEffect, useMemo } from 'preact/hooks';
 import type { GraphView, StepView } from '../../api.js';
 import { type Box, END, type GraphLayout, layOut, shapeOf, shorten } from './graph-layout.js';
-import { useWidth } from './use-width.js';
+import { useWidth } from '../components/use-width.js';
 import './graph.css';
 
 /** A graph that is too wide shrinks this far, and then scrolls. */

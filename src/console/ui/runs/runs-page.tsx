@@ -3,8 +3,8 @@ import { Badge, type Column, Empty, PageHeader, Table, Text, Time } from '../com
 import { formatDuration } from '../format.js';
 import { hrefTo, navigate, useRoute } from '../route.js';
 import { useData, usePages } from '../use-data.js';
-import { ChoiceFilter, FilterForm, TextFilter, useDraft } from './filter-form.js';
-import { PagedList } from './paged-list.js';
+import { ChoiceFilter, FilterForm, TextFilter, useDraft } from '../components/filter-form.js';
+import { PagedList } from '../components/paged-list.js';
 import { runPath } from './run-path.js';
 import './runs.css';
 

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from 'preact';
 import { useLayoutEffect, useState } from 'preact/hooks';
-import { Field } from '../components/index.js';
+import { Field } from './field.js';
 import './lists.css';
 
 /** A form's fields by name. An empty one filters nothing. */

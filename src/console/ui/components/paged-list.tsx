@@ -1,6 +1,6 @@
 import type { ComponentChildren } from 'preact';
-import { ErrorState, Loading } from '../components/index.js';
 import type { Pages } from '../use-data.js';
+import { ErrorState, Loading } from './states.js';
 import './lists.css';
 
 interface Props {
