@@ -6,6 +6,7 @@ import type { Catalog } from '../../catalog/catalog.js';
 import { isRecord } from '../../options/rules.js';
 
 const VALUE_BYTES = 32 * 1024;
+const MAX_KEYS = 100;
 
 /** Takes the secrets out of what runs have stored, and cuts what is large. */
 export class Mask {
@@ -21,7 +22,23 @@ export class Mask {
     this.keys = [...new Set([...redactedKeys, ...names])];
   }
 
-  value(value: unknown, maxBytes = VALUE_BYTES, paths?: string[][]): unknown {
+  /** A run's input. */
+  input(workflow: string, input: unknown): unknown {
+    const tool = this.catalog.get(workflow);
+    return this.value(input, VALUE_BYTES, tool ? sensitiveIn(input, tool) : everythingIn(input));
+  }
+
+  /** A run's output, or the result of one of its steps. */
+  result(workflow: string, result: unknown, maxBytes = VALUE_BYTES): unknown {
+    return this.value(result, maxBytes, this.catalog.get(workflow) ? [] : everythingIn(result));
+  }
+
+  text(text: string): string {
+    return redact(text, { keys: this.keys }) as string;
+  }
+
+  private value(value: unknown, maxBytes: number, paths: string[][]): unknown {
+    if (value === undefined) return undefined;
     const json = serialize(redact(value, { keys: this.keys, paths })).value;
     if (json === undefined) return undefined;
     const { value: part, notice } = fit(json, maxBytes);
@@ -29,15 +46,10 @@ export class Mask {
       ? { $notice: `This is only the start of it, cut to ${maxBytes} bytes.`, $partial: part }
       : json;
   }
+}
 
-  /** Of a workflow that is gone, nothing says which values are secret, so all are masked. */
-  input(workflow: string, input: unknown): unknown {
-    const tool = this.catalog.get(workflow);
-    const everything = isRecord(input) ? Object.keys(input).map((key) => [key]) : [[]];
-    return this.value(input, VALUE_BYTES, tool ? sensitiveIn(input, tool) : everything);
-  }
-
-  text(text: string): string {
-    return redact(text, { keys: this.keys }) as string;
-  }
+// Of a workflow that is gone, nothing says which values are secret, so all are masked.
+function everythingIn(value: unknown): string[][] {
+  const keys = isRecord(value) ? Object.keys(value) : undefined;
+  return keys && keys.length <= MAX_KEYS ? keys.map((key) => [key]) : [[]];
 }

@@ -50,7 +50,7 @@ export function runView({ run, checkpoints, snapshot }: InspectedRun, mask: Mask
     const error = step.error && causeOf(step.error, checkpoint);
     return {
       ...outlineOf(step),
-      result: mask.value(resultOf(checkpoint), resultBytes),
+      result: mask.result(run.workflow, resultOf(checkpoint), resultBytes),
       error: error && mask.text(error),
       childId: checkpoint?.detail.childId,
       ...waitOf(waits.get(step.name)),
@@ -65,7 +65,7 @@ export function runView({ run, checkpoints, snapshot }: InspectedRun, mask: Mask
   return {
     ...runRow({ ...toSummary(run), error }, mask),
     input: mask.input(run.workflow, snapshot.input),
-    output: mask.value((snapshot.output as Shaped | undefined)?.value),
+    output: mask.result(run.workflow, (snapshot.output as Shaped | undefined)?.value),
     usage: snapshot.usage,
     steps,
     graph: program && graphView(program, steps, run.status),

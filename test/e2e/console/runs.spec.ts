@@ -1,6 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import { jest } from '@jest/globals';
 import { AuditLog } from '../../../src/audit/index.js';
+import { Catalog } from '../../../src/catalog/catalog.js';
 import { WorkflowsService } from '../../../src/index.js';
 import { useApp } from '../../support/app.js';
 import { clerk, manager } from '../../support/auth.js';
@@ -125,6 +126,20 @@ describe('runs', () => {
       'denied',
       'denied',
     ]);
+  });
+
+  it('masks every value of a run whose workflow no longer exists', async () => {
+    const { runId, waitingFor } = await start('refund', { id: 3, iban: 'DE89-3704' });
+    await post(`approvals/${waitingFor[0].approvalId}`, manager, { approved: true });
+    await once(runId, 'completed');
+    const catalog = host.app.get(Catalog);
+    const tool = catalog.get('refund');
+    catalog.remove('refund');
+    const { body } = await get(`runs/${runId}`).finally(() => catalog.add(tool));
+    expect(body.input).toEqual({ id: '[redacted]', iban: '[redacted]' });
+    expect(body.output).toEqual({ refunded: '[redacted]', iban: '[redacted]' });
+    expect(body.steps[0].result).toBeUndefined();
+    expect(JSON.stringify(body)).not.toContain('DE89');
   });
 
   it('lists by workflow and status, within the tenant', async () => {
