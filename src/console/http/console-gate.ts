@@ -9,6 +9,7 @@ import { missingAccess } from '../../auth/access.js';
 import type { Caller } from '../../auth/caller.js';
 import type { HttpRequest } from '../../options/auth-options.js';
 import { SETTINGS, type Settings } from '../../options/settings.js';
+import { isCrossSite } from '../../protocol/http/origins.js';
 import { PeopleGate } from '../../protocol/http/people-gate.js';
 import { recordRequest } from '../../protocol/http/record-request.js';
 import type { Viewer } from '../api.js';
@@ -34,9 +35,8 @@ export class ConsoleGate {
   async operator(request: HttpRequest, response: object, action?: string): Promise<Caller> {
     const caller = await this.person(request, response, action);
     const { principal } = caller;
-    const missing = missingAccess(principal, this.options);
-    if (!missing) return caller;
-    const error = `This part of the console needs ${missing}.`;
+    const error = this.objection(caller, action);
+    if (!error) return caller;
     if (action)
       await recordRequest(this.audit, request, {
         outcome: 'denied',
@@ -50,5 +50,13 @@ export class ConsoleGate {
   viewer({ principal }: Caller): Viewer {
     const isOperator = !missingAccess(principal, this.options);
     return { app: this.settings.name, id: principal.id, tenant: principal.tenant, isOperator };
+  }
+
+  private objection({ principal, request }: Caller, action?: string): string | undefined {
+    // An export is a GET, which a link on any site could start with the operator's cookies.
+    if (action && isCrossSite(request, this.settings.allowedOrigins))
+      return 'A request from another site is not accepted.';
+    const missing = missingAccess(principal, this.options);
+    return missing && `This part of the console needs ${missing}.`;
   }
 }
