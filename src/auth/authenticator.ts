@@ -77,6 +77,14 @@ export class Authenticator {
     return freeze(await this.withTenant(principal, request));
   }
 
+  /** A refused caller with their tenant, if that can be told, so that its operators see the row. */
+  async refused(
+    principal: Principal | undefined,
+    request: HttpRequest,
+  ): Promise<Principal | undefined> {
+    return principal && this.withTenant(principal, request).catch(() => principal);
+  }
+
   private async ofToken(
     request: HttpRequest,
     tokens: AccessTokens,

@@ -144,7 +144,10 @@ export class Admission {
     request: HttpRequest,
     own?: Credential,
   ): Promise<Principal | undefined> {
-    if (own) return request.user === own.user ? own.principal : undefined;
-    return this.authenticator.appUser(request).catch(() => undefined);
+    if (own && request.user !== own.user) return undefined;
+    const { authenticator } = this;
+    const principal =
+      own?.principal ?? (await authenticator.appUser(request).catch(() => undefined));
+    return authenticator.refused(principal, request);
   }
 }

@@ -79,7 +79,8 @@ export class PeopleGate {
 
   private async principalOf(request: HttpRequest): Promise<Principal | undefined> {
     const own = this.isAgent(request) ? await this.authenticator.ownCredential(request) : undefined;
-    return own?.principal ?? this.authenticator.appUser(request);
+    const principal = own?.principal ?? (await this.authenticator.appUser(request));
+    return this.authenticator.refused(principal, request);
   }
 
   // A page on another site can have a browser send a form, with its cookies, but not JSON.

@@ -48,6 +48,14 @@ describe.each(PLATFORMS)('signed in by a cookie, on %s', (platform) => {
     expect(await post(approval, manager, { ...JSON_TYPE, origin: host.origin })).toBe(200);
   });
 
+  it('audits a forged change under the tenant of its victim', async () => {
+    const init = { method: 'POST', body: '{}' };
+    await send('runs/any/cancel', inTenant(admin, 'forged'), { ...JSON_TYPE, ...FOREIGN[0] }, init);
+    expect(await host.audit({ tenant: 'forged' })).toMatchObject([
+      { tool: 'console_run_cancel', outcome: 'denied' },
+    ]);
+  });
+
   it('starts no export for another site', async () => {
     const operator = inTenant(admin, 'linked');
     const path = 'audit/export?format=csv';
