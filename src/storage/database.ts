@@ -1,8 +1,9 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { DataSource } from 'typeorm';
+import type { DataSource, QueryRunner } from 'typeorm';
 import type { Connections } from './connections/connections.js';
 import { inTransaction, type Isolation } from './connections/in-transaction.js';
 import { PooledConnections } from './connections/pooled-connections.js';
+import { PreparedWrites } from './connections/prepared-writes.js';
 import { SharedConnection } from './connections/shared-connection.js';
 import { dialectOf } from './dialects/dialect-of.js';
 import type { Dialect } from './dialects/dialect.js';
@@ -39,6 +40,7 @@ export interface WriteKind<Item, Result> {
 export class Database implements Executor {
   private readonly names: TableNames;
   private readonly writers = new Map<object, GroupCommit<unknown, unknown>>();
+  private readonly prepared = new PreparedWrites();
   private lender?: Connections;
 
   constructor(
@@ -90,7 +92,10 @@ export class Database implements Executor {
   }
 
   execute(statement: Sql): Promise<number> {
-    return this.alone((executor) => executor.execute(statement));
+    return this.alone((executor, runner) => {
+      const send = () => executor.execute(statement);
+      return this.dialect.name === 'postgres' ? this.prepared.around(runner, send) : send();
+    });
   }
 
   /** Runs `work` in one transaction. Inside it, send statements only through its argument. */
@@ -129,9 +134,9 @@ export class Database implements Executor {
         : new PooledConnections(this.dataSource));
   }
 
-  private alone<T>(send: (executor: Executor) => Promise<T>): Promise<T> {
+  private alone<T>(send: (executor: Executor, runner: QueryRunner) => Promise<T>): Promise<T> {
     return this.despiteDeadlocks(() =>
-      this.connections.use((runner) => send(executorOn(runner, this.dialect))),
+      this.connections.use((runner) => send(executorOn(runner, this.dialect), runner)),
     );
   }
 

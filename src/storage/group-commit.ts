@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { isUnavailable } from './errors.js';
 
 /** Keeps a batch within every database's limit on parameters, at up to 120 a row. */
@@ -20,6 +21,8 @@ interface Write<Item, Result> {
 export class GroupCommit<Item, Result> {
   private readonly queue: Write<Item, Result>[] = [];
   private busy = false;
+  /** Whether the last batch had more than one write. */
+  private crowded = false;
   private draining: Promise<void> = Promise.resolve();
 
   constructor(private readonly flush: (items: Item[]) => Promise<Result[]>) {}
@@ -45,7 +48,10 @@ export class GroupCommit<Item, Result> {
   private async drain(): Promise<void> {
     this.busy = true;
     while (this.queue.length > 0) {
+      // The callers of the last batch resume in the next turn. Their new writes can join this one.
+      if (this.crowded) await nextTurn().then(() => nextTurn());
       const batch = this.takeBatch();
+      this.crowded = batch.length > 1;
       try {
         await this.commit(batch);
       } catch (error) {

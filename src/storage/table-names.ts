@@ -18,6 +18,8 @@ export function checkTablePrefix(prefix: string): void {
 
 /** The names that tables and indexes have on one connection. */
 export class TableNames {
+  private readonly tables = new Map<string, Sql>();
+
   constructor(
     private readonly dataSource: DataSource,
     readonly prefix: string,
@@ -30,12 +32,15 @@ export class TableNames {
 
   /** Prefixed, quoted, and inside the connection's PostgreSQL schema if it has one. */
   table(table: string): Sql {
+    const known = this.tables.get(table);
+    if (known) return known;
     const { quote } = dialectOf(this.dataSource);
     const { options } = this.dataSource;
     const name = quote(this.plain(table));
-    return options.type === 'postgres' && options.schema
-      ? sql`${quote(options.schema)}.${name}`
-      : name;
+    const schema = options.type === 'postgres' && options.schema;
+    const full = schema ? sql`${quote(schema)}.${name}` : name;
+    this.tables.set(table, full);
+    return full;
   }
 
   /** PostgreSQL would cut a long name without a word, and then take two indexes for one. */

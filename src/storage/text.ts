@@ -10,10 +10,12 @@ export const NAME_LENGTH = 255;
 // ids equal, so they are escaped behind U+FFFF, which Unicode reserves for internal use.
 const MARK = '\uffff';
 const UNSTORABLE = /[\0\uffff\p{Surrogate}]/gu;
+const SUSPECT = /[\0\uffff\ud800-\udfff]/;
 const ESCAPED = /\uffff([0-9a-f]{4})/g;
 
 /** Any string in a form that every database stores unchanged. */
 export function encodeText(text: string): string {
+  if (!SUSPECT.test(text)) return text;
   return text.replace(
     UNSTORABLE,
     (unit) => MARK + unit.charCodeAt(0).toString(16).padStart(4, '0'),

@@ -50,7 +50,7 @@ export class Journal {
 
   /** Commits the state of a step that has not finished. False when the lease is lost. */
   async note(entry: Entry): Promise<boolean> {
-    const checkpoint = { ...entry, ordinal: ++this.lastOrdinal };
+    const checkpoint = numbered(entry, ++this.lastOrdinal);
     const written = await this.write(checkpoint);
     if (written) this.keep(checkpoint);
     return written;
@@ -58,7 +58,7 @@ export class Journal {
 
   /** For an outcome that the caller commits itself. */
   ticket(entry: Entry): Ticket {
-    const checkpoint = { ...entry, ordinal: ++this.lastOrdinal };
+    const checkpoint = numbered(entry, ++this.lastOrdinal);
     const fill = this.sequencer.reserve(checkpoint.ordinal);
     return {
       checkpoint,
@@ -90,4 +90,23 @@ export class Journal {
     this.recorded.set(checkpoint.name, checkpoint);
     this.onCommit(checkpoint, previous);
   }
+}
+
+// Field by field: spread copies have shapes of their own, which slows all that reads them.
+function numbered(entry: Entry, ordinal: number): Checkpoint {
+  return {
+    name: entry.name,
+    kind: entry.kind,
+    ordinal,
+    status: entry.status,
+    attempts: entry.attempts,
+    result: entry.result,
+    report: entry.report,
+    failure: entry.failure,
+    detail: entry.detail,
+    wakeAt: entry.wakeAt,
+    answered: entry.answered,
+    startedAt: entry.startedAt,
+    endedAt: entry.endedAt,
+  } satisfies Record<keyof Checkpoint, unknown>;
 }

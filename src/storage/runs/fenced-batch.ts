@@ -2,12 +2,13 @@ import type { Fence } from '../../../lib/engine/index.js';
 import type { Database } from '../database.js';
 import type { Executor } from '../executor.js';
 import { sql, type Sql } from '../sql.js';
+import { batchRows, type Columns } from './batch-rows.js';
 
-/** The values that a batch carries: for each column, its type and how to get it from an item. */
-export type Columns<Item> = Record<string, [type: 'text' | 'bigint', of: (item: Item) => unknown]>;
-
-/** The condition that a run has not ended. An ended run keeps its token, so its end can repeat. */
-export const live = sql`run.due_at IS NOT NULL`;
+/**
+ * The condition that a run has not ended. An ended run keeps its token, so its end can repeat.
+ * Written as `IS NOT NULL`, it would let PostgreSQL find a run by reading the whole index of due ones.
+ */
+export const live = sql`COALESCE(run.due_at, -1) <> -1`;
 
 /**
  * Writes for many runs, made by one statement that passes over each run whose token has changed.
@@ -101,24 +102,13 @@ export class FencedBatch<Item extends { fence: Fence }> {
   }
 
   private rows(): Sql {
-    const columns = Object.entries<Columns<Item>[string]>({
+    const columns: Columns<Item> = {
       run: ['text', ({ fence }) => fence.runId],
       token: ['text', ({ fence }) => fence.token],
       ...this.columns,
-    });
-    if (this.database.dialect.name === 'postgres') {
-      const arrays = columns.map(
-        ([, [type, of]]) => sql`${this.items.map(of)}::${sql.raw(type)}[]`,
-      );
-      const names = columns.map(([name]) => `new_${name}`).join(', ');
-      return sql`unnest(${sql.join(arrays)}) AS batch (${sql.raw(names)})`;
-    }
+    };
     const sorted = this.items.toSorted((a, b) => (a.fence.runId < b.fence.runId ? -1 : 1));
-    const selects = sorted.map((item) => {
-      const values = columns.map(([name, [, of]]) => sql`${of(item)} AS new_${sql.raw(name)}`);
-      return sql`SELECT ${sql.join(values)}`;
-    });
-    return sql`(${sql.join(selects, ' UNION ALL ')}) AS batch`;
+    return batchRows(this.database.dialect, columns, sorted);
   }
 
   /** A token is never given twice, so one that holds now also held during the write. */

@@ -2,7 +2,8 @@ import type { Checkpoint, Fence, RunEnd } from '../../../lib/engine/index.js';
 import type { Database, WriteKind } from '../database.js';
 import type { Executor } from '../executor.js';
 import { sql } from '../sql.js';
-import { type Columns, FencedBatch, live } from './fenced-batch.js';
+import type { Columns } from './batch-rows.js';
+import { FencedBatch, live } from './fenced-batch.js';
 import { detailText } from './rows.js';
 
 type CheckpointWrite = { fence: Fence; checkpoint: Checkpoint };

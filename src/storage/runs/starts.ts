@@ -2,7 +2,31 @@ import type { NewRun, RunRecord } from '../../../lib/engine/index.js';
 import type { Database, WriteKind } from '../database.js';
 import { sql } from '../sql.js';
 import { fitName } from '../text.js';
+import { batchRows, type Columns } from './batch-rows.js';
 import { toRun, type RunRow } from './rows.js';
+
+const stored: Columns<NewRun> = {
+  id: ['text', ({ run }) => run.id],
+  workflow: ['text', ({ run }) => run.workflow],
+  version: ['bigint', ({ run }) => run.version],
+  status: ['text', ({ run }) => run.status],
+  principal: ['text', ({ run }) => JSON.stringify(run.principal)],
+  principal_id: ['text', ({ run }) => fitName(run.principal.id)],
+  tenant: ['text', ({ run }) => run.principal.tenant && fitName(run.principal.tenant)],
+  start_key: ['text', ({ startKey }) => startKey],
+  parent_id: ['text', ({ run }) => run.parentId],
+  depth: ['bigint', ({ run }) => run.depth],
+  traceparent: ['text', ({ run }) => run.traceparent],
+  input: ['text', ({ run }) => run.input],
+  created_at: ['bigint', ({ run }) => run.createdAt],
+  token: ['text', ({ lease }) => lease?.token],
+};
+const columns: Columns<NewRun> = {
+  ...stored,
+  lease: ['bigint', ({ lease }) => lease?.duration ?? 0],
+};
+const names = sql.raw(Object.keys(stored).join(', '));
+const values = sql.join(Object.keys(stored).map((name) => sql.raw(`batch.new_${name}`)));
 
 /** Stores new runs. For one whose key is taken, gives the run that has it. */
 export const starts: WriteKind<NewRun, RunRecord | undefined> = {
@@ -27,22 +51,14 @@ async function insert(database: Database, items: NewRun[]): Promise<void> {
   const { dialect } = database;
   // Replicas that insert the same keys must take them in the same order, or they deadlock.
   const sorted = items.toSorted((a, b) => compare(a.startKey ?? '', b.startKey ?? ''));
-  const rows = sorted.map(
-    ({ run, startKey, lease }) => sql`(
-      ${run.id}, ${run.workflow}, ${run.version}, ${run.status}, ${JSON.stringify(run.principal)},
-      ${fitName(run.principal.id)}, ${run.principal.tenant && fitName(run.principal.tenant)},
-      ${startKey}, ${run.parentId}, ${run.depth}, ${run.traceparent},
-      ${run.input}, 0, 0, 0, ${run.createdAt}, ${lease?.token},
-      ${dialect.now} + ${lease?.duration ?? 0})`,
-  );
   // A conflict is either a taken key or this very write, repeated.
   const onConflict =
     dialect.name === 'mysql' ? dialect.insertIgnore(['id']) : sql`ON CONFLICT DO NOTHING`;
+  // Without a WHERE, SQLite would read the ON that follows as part of a join.
   await database.execute(sql`
-    INSERT INTO ${database.table('runs')}
-      (id, workflow, version, status, principal, principal_id, tenant, start_key, parent_id, depth,
-      traceparent, input, signals, cancel_requested, takeovers, created_at, token, due_at)
-    VALUES ${sql.join(rows)} ${onConflict}`);
+    INSERT INTO ${database.table('runs')} (${names}, due_at, signals, cancel_requested, takeovers)
+    SELECT ${values}, ${dialect.now} + batch.new_lease, 0, 0, 0
+    FROM ${batchRows(dialect, columns, sorted)} WHERE 1 = 1 ${onConflict}`);
 }
 
 async function findByKey(database: Database, keys: string[]): Promise<Map<string | null, RunRow>> {

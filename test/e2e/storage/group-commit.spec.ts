@@ -39,6 +39,18 @@ describe('group commit', () => {
     expect(kind.batches).toEqual([[0], range(50).slice(1)]);
   });
 
+  it('brings callers that write again and again into one batch', async () => {
+    const kind = numbers();
+    const caller = async (n) => {
+      for (let round = 0; round < 5; round++) {
+        await database.write(kind, n);
+        await new Promise(setImmediate);
+      }
+    };
+    await Promise.all(range(10).map(caller));
+    expect(kind.batches.map((batch) => batch.length)).toEqual([1, 9, 10, 10, 10, 10]);
+  });
+
   it('resumes a caller once another connection can see its row', async () => {
     const other = await storage.connect();
     await database.write(numbers(), 7);
