@@ -84,6 +84,7 @@ export const EXPORTS = [
   PeopleGate,
   Decisions,
   ApprovalLinks,
+  Changes,
 ];
 
 /** The module's parts, from the lowest layer up. */

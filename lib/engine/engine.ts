@@ -4,6 +4,10 @@ import { decodeValue } from '../values/checkpoint.js';
 import { digest } from '../values/digest.js';
 import { newId } from '../values/id.js';
 import type { Principal } from '../values/principal.js';
+import { Bookings } from './dispatch/bookings.js';
+import type { Broker } from './dispatch/broker.js';
+import { PollingDispatcher } from './dispatch/polling-dispatcher.js';
+import { QueueDispatcher } from './dispatch/queue-dispatcher.js';
 import { encode } from './encode.js';
 import { EngineError } from './engine-error.js';
 import type { EngineOptions, WorkflowDefinition } from './options.js';
@@ -58,6 +62,7 @@ export class Engine {
       cancelRun: (runId) => this.signals.requestCancel(runId),
       retryRun: (runId) => this.signals.retryChild(runId),
     });
+    this.worker.dispatcher = new PollingDispatcher(this.worker, options);
     this.runs = new RunReader(store, this.worker, this.watchers);
     this.signals = new RunSignals(store, this.runs, this.worker, options);
   }
@@ -75,9 +80,16 @@ export class Engine {
     this.definitions.set(name, definition);
   }
 
+  /** Has runs reach workers through a broker instead of by polling. Call it before `startWorker`. */
+  dispatchThrough(broker: Broker): void {
+    const { store, worker, watchers, definitions, options } = this;
+    const bookings = new Bookings(store, broker, definitions, options);
+    worker.dispatcher = new QueueDispatcher(worker, watchers, broker, bookings, options);
+  }
+
   /** Begins to execute runs, unless the `worker` option is false. Until then they only queue. */
   startWorker(): void {
-    if (this.options.worker && !this.stopping) this.worker.start();
+    if (!this.stopping) this.worker.start();
   }
 
   /** Lets steps in flight finish for up to `grace` milliseconds, then hands every run back. */

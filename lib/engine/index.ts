@@ -1,3 +1,4 @@
+export type * from './dispatch/broker.js';
 export { EngineError, type EngineErrorCode, WaitTimeoutError } from './engine-error.js';
 export { Engine, type StartRequest } from './engine.js';
 export type { EngineOptions, Observer, WorkflowDefinition } from './options.js';

@@ -2,6 +2,7 @@ import { EngineError } from './engine-error.js';
 import { hasEnded, type RunHistory } from './records.js';
 import { type RunSnapshot, toSnapshot } from './snapshot.js';
 import type { RunStore } from './store.js';
+import { Vigil } from './vigil.js';
 import type { Watchers } from './watchers.js';
 import type { Worker } from './worker.js';
 
@@ -16,6 +17,8 @@ export interface FollowOptions {
   /** Called with the run as it stands, again and again. Its steps may not have changed. */
   onSnapshot?: (snapshot: RunSnapshot) => void;
 }
+
+type IsDone = (snapshot: RunSnapshot, vigil?: Vigil) => boolean | Promise<boolean>;
 
 /** Whether any text is the id of a run in form. */
 export function isRunId(text: unknown): text is string {
@@ -56,7 +59,7 @@ export class RunReader {
 
   /** The run once it has ended or must wait, or as it stands at the timeout, the signal or shutdown. */
   settled(runId: string, options: FollowOptions): Promise<RunSnapshot> {
-    return this.follow(runId, options, (snapshot) => this.isSettled(snapshot));
+    return this.follow(runId, options, (snapshot, vigil) => this.isSettled(snapshot, vigil));
   }
 
   /** The same, but through its waits. */
@@ -70,21 +73,30 @@ export class RunReader {
     this.watchers.notifyAll();
   }
 
-  private async follow(
+  private follow(runId: string, options: FollowOptions, isDone: IsDone): Promise<RunSnapshot> {
+    const { recheck } = this.worker.dispatcher;
+    if (recheck === undefined) return this.readUntil(runId, options, isDone);
+    const vigil = new Vigil(this.watchers, runId, recheck, options.onSnapshot !== undefined);
+    return this.readUntil(runId, options, isDone, vigil).finally(() => vigil.end());
+  }
+
+  private async readUntil(
     runId: string,
     { timeout = Infinity, signal, onSnapshot }: FollowOptions,
-    isDone: (snapshot: RunSnapshot) => boolean | Promise<boolean>,
+    isDone: IsDone,
+    vigil?: Vigil,
   ): Promise<RunSnapshot> {
     const deadline = performance.now() + timeout;
     const left = () => (signal?.aborted || this.isClosed ? 0 : deadline - performance.now());
     for (let poll = FIRST_POLL_MS; ; poll = Math.min(poll * 2, LAST_POLL_MS)) {
+      vigil?.reset();
       const local = this.worker.find(runId);
       if (!local || onSnapshot || left() <= 0) {
         const snapshot = local?.snapshot() ?? (await this.get(runId)) ?? unknownRun();
         onSnapshot?.(snapshot);
-        if (left() <= 0 || (!local && (await isDone(snapshot)))) return snapshot;
+        if (left() <= 0 || (!local && (await isDone(snapshot, vigil)))) return snapshot;
       }
-      const wait = this.worker.find(runId) ? left() : Math.min(poll, left());
+      const wait = this.worker.find(runId) ? left() : Math.min(vigil?.patience ?? poll, left());
       const ended = await this.watchers.next(runId, wait, {
         signal,
         steps: onSnapshot !== undefined,
@@ -97,11 +109,13 @@ export class RunReader {
   }
 
   // A run that waits for a child goes on as soon as the child has, unless the child must wait too.
-  private async isSettled(snapshot: RunSnapshot): Promise<boolean> {
+  private async isSettled(snapshot: RunSnapshot, vigil?: Vigil): Promise<boolean> {
     if (snapshot.status !== 'waiting') return hasEnded(snapshot);
     for (const { childId } of snapshot.waits) {
-      const child = childId === undefined ? undefined : await this.get(childId);
-      if (child && (hasEnded(child) || !(await this.isSettled(child)))) return false;
+      if (childId === undefined) continue;
+      vigil?.include(childId);
+      const child = await this.get(childId);
+      if (child && (hasEnded(child) || !(await this.isSettled(child, vigil)))) return false;
     }
     return snapshot.waits.length > 0;
   }

@@ -34,6 +34,23 @@ export interface ClaimRequest {
   workflows: { name: string; version: number }[];
   limit: number;
   lease: LeaseTerms;
+  /** Only these runs. */
+  ids?: string[];
+  /** Only runs that will have had fewer takeovers than this. */
+  takeoversBelow?: number;
+}
+
+/** When a run is due: on the store's clock, and in milliseconds from now. */
+export interface DueRun {
+  id: string;
+  dueAt: number;
+  dueIn: number;
+}
+
+/** Which page of the runs that are due `within` so many milliseconds. */
+export interface UpcomingQuery extends Pick<ClaimRequest, 'workflows' | 'limit'> {
+  within: number;
+  after?: DueRun;
 }
 
 /** What a run's open waits want to hear of. */
@@ -154,6 +171,10 @@ export interface RunStore extends OwnerStore, SignalStore {
   create(run: NewRun): Promise<RunRecord | undefined>;
   /** Leases runs that are due, longest due first, with all that earlier owners recorded. */
   claim(request: ClaimRequest): Promise<RunHistory[]>;
+  /** When each of these runs is next due, if ever. For one with an owner, that is its lease's end. */
+  dueTimes(runIds: string[]): Promise<DueRun[]>;
+  /** Runs that are due soon and have no live owner, earliest first. */
+  upcoming(query: UpcomingQuery): Promise<DueRun[]>;
   /** A run for showing: its checkpoints have no results, unless they are asked for. */
   read(runId: string, options?: { withResults: boolean }): Promise<RunHistory | undefined>;
   /** Newest first. */

@@ -7,7 +7,7 @@ interface Watcher {
   wake(ended?: Execution): void;
 }
 
-/** Those who wait for a change in a run that this process makes. */
+/** Those who wait for a change in a run that this process makes or hears of. */
 export class Watchers {
   private readonly byRun = new Map<string, Set<Watcher>>();
 
@@ -17,8 +17,6 @@ export class Watchers {
     timeout: number,
     { signal, steps }: { signal?: AbortSignal; steps?: boolean } = {},
   ): Promise<Execution | undefined> {
-    const watchers = this.byRun.get(runId) ?? new Set();
-    this.byRun.set(runId, watchers);
     return new Promise((resolve) => {
       const giveUp = () => watcher.wake();
       const watcher: Watcher = {
@@ -26,15 +24,23 @@ export class Watchers {
         wake: (ended) => {
           clearTimeout(timer);
           signal?.removeEventListener('abort', giveUp);
-          watchers.delete(watcher);
-          if (watchers.size === 0) this.byRun.delete(runId);
+          remove();
           resolve(ended);
         },
       };
       const timer = setTimeout(giveUp, Math.min(Math.ceil(timeout), MAX_TIMER_MS));
       signal?.addEventListener('abort', giveUp);
-      watchers.add(watcher);
+      const remove = this.add(runId, watcher);
     });
+  }
+
+  /** Wakes a watcher at every notice, until the function that this gives is called. */
+  add(runId: string, watcher: Watcher): () => void {
+    const watchers = this.byRun.get(runId) ?? new Set();
+    this.byRun.set(runId, watchers.add(watcher));
+    return () => {
+      if (watchers.delete(watcher) && watchers.size === 0) this.byRun.delete(runId);
+    };
   }
 
   /** The run has come to this process, or left it. */

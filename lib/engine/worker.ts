@@ -1,39 +1,37 @@
 import { AsyncResource } from 'node:async_hooks';
 import { newId } from '../values/id.js';
-
+import type { Create, Dispatcher } from './dispatch/dispatcher.js';
 import { Heartbeat } from './heartbeat.js';
 import { Lease } from './lease.js';
 import type { EngineOptions, WorkflowDefinition } from './options.js';
 import { Execution, type ExecutionHost, type Exit } from './pass/execution.js';
-import { Poller } from './poller.js';
 import type { RunHistory, RunRecord } from './records.js';
-import type { Fence, LeaseTerms, RunStore } from './store.js';
+import type { ClaimRequest, Fence, LeaseTerms, RunStore } from './store.js';
 import type { Watchers } from './watchers.js';
 
 const MAX_POLL_MS = 1000;
-const MAX_CLAIM = 256;
 /** From this many takeovers on, a run may be what kills its process. */
 const SUSPECT_TAKEOVERS = 3;
 
-/** Executes runs in this process: those started here, and those it claims when they fall due. */
+/** The most runs that one claim takes. */
+export const MAX_CLAIM = 256;
+
+/** How soon a run that could not be taken is tried again. */
+export function pollInterval({ lease }: EngineOptions): number {
+  return Math.min(lease / 3, MAX_POLL_MS);
+}
+
+/** Executes runs in this process, as its dispatcher finds them. */
 export class Worker {
+  dispatcher!: Dispatcher;
   private readonly executions = new Map<string, Execution>();
   /** Runs being stored with a lease of ours, each of which has a place kept for it. */
   private readonly admissions = new Set<Promise<unknown>>();
   private readonly unwanted: Fence[] = [];
   private readonly heartbeat: Heartbeat;
-  private readonly poller: Poller;
-  private readonly listener: Poller;
-  /** Runs that were signalled while they executed here, and may be due as soon as they park. */
-  private readonly nudged = new WeakSet<Execution>();
   /** Made at boot, so that a run never sees the AsyncLocalStorage of the request that woke it. */
   private readonly scope = new AsyncResource('WorkflowWorker');
   private active = false;
-  /** Whether due runs are probably waiting, so that a place that comes free is worth a claim. */
-  private backlog = false;
-  /** Whether they probably outnumber the places, so that a new run must not overtake them. */
-  private crowded = false;
-  private queued = 0;
   private claimFailing = false;
 
   constructor(
@@ -44,17 +42,21 @@ export class Worker {
     private readonly others: Pick<ExecutionHost, 'cancelRun' | 'retryRun'>,
   ) {
     this.heartbeat = new Heartbeat(store, options);
-    const interval = Math.min(options.lease / 3, MAX_POLL_MS);
-    this.poller = new Poller(() => this.poll(), interval);
-    this.listener = new Poller(() => this.listen(), interval);
+  }
+
+  /** How many more runs it could execute now. */
+  get free(): number {
+    return this.active ? this.options.concurrency - this.executions.size - this.admissions.size : 0;
+  }
+
+  get mayClaim(): boolean {
+    // After a stall our own runs are due, and claiming them would repeat their steps in flight.
+    return this.free > 0 && this.definitions.size > 0 && !this.heartbeat.behind;
   }
 
   start(): void {
-    this.active = true;
-    this.scope.runInAsyncScope(() => {
-      this.poller.start();
-      this.listener.start();
-    });
+    this.active = this.options.worker;
+    this.scope.runInAsyncScope(() => this.dispatcher.start());
   }
 
   /** The execution of a run, if it is in this process. */
@@ -65,29 +67,30 @@ export class Worker {
   /** Acts at once on a signal that this process has just given a run. */
   nudge(runId: string): void {
     const execution = this.executions.get(runId);
-    this.scope.runInAsyncScope(() => (execution ? execution.waits.look() : this.expectWork()));
-    if (execution) this.nudged.add(execution);
-    else this.watchers.notify(runId);
+    if (execution) this.look(execution);
+    this.scope.runInAsyncScope(() => this.dispatcher.signalled(runId, execution));
+    if (!execution) this.watchers.notify(runId);
   }
 
-  /** * Has `create` store a new run: under a lease when there is a place, so that it begins with no
-   * claim, and otherwise behind the runs that wait. Gives what `create` gives, an earlier run.
-   */
-  admit(run: RunRecord, create: (lease?: LeaseTerms) => Promise<RunRecord | undefined>) {
-    return this.scope.runInAsyncScope(async () => {
-      if (this.free <= 0 || this.crowded) return this.enqueue(create());
-      const terms = this.terms();
-      const grantedAt = performance.now();
-      const admission = create(terms);
-      this.admissions.add(admission);
-      try {
-        const earlier = await admission.finally(() => this.admissions.delete(admission));
-        if (!earlier) this.launch({ run, checkpoints: [] }, terms, grantedAt);
-        return earlier;
-      } finally {
-        if (this.backlog) this.poller.wake();
-      }
-    });
+  /** Has an execution ask the store what has reached its run. */
+  look(execution: Execution): void {
+    this.scope.runInAsyncScope(() => execution.waits.look());
+  }
+
+  /** Has `create` store a new run. Gives what `create` gives, an earlier run. */
+  admit(run: RunRecord, create: Create): Promise<RunRecord | undefined> {
+    return this.scope.runInAsyncScope(() => this.dispatcher.admit(run, create));
+  }
+
+  /** The same under a lease, so that the run begins here with no claim. */
+  async adopt(run: RunRecord, create: Create): Promise<RunRecord | undefined> {
+    const terms = this.terms();
+    const grantedAt = performance.now();
+    const admission = create(terms);
+    this.admissions.add(admission);
+    const earlier = await admission.finally(() => this.admissions.delete(admission));
+    if (!earlier) this.launch({ run, checkpoints: [] }, terms, grantedAt);
+    return earlier;
   }
 
   /** Lets steps in flight finish for up to `grace` milliseconds, and releases every lease. */
@@ -100,35 +103,15 @@ export class Worker {
       execution.exit('yielded');
     });
     const admitted = [...this.admissions].map((admission) => admission.catch(() => {}));
-    await Promise.all([...exits, ...admitted, this.poller.stop(), this.listener.stop()]);
+    await Promise.all([...exits, ...admitted, this.dispatcher.stop()]);
     // By the next turn, the runs whose admission was awaited have been set aside too.
     await new Promise(setImmediate);
     await this.release();
-  }
-
-  private get free(): number {
-    return this.active ? this.options.concurrency - this.executions.size - this.admissions.size : 0;
-  }
-
-  private terms(): LeaseTerms {
-    return { token: newId(), duration: this.options.lease };
-  }
-
-  private async enqueue(creation: Promise<RunRecord | undefined>): Promise<RunRecord | undefined> {
-    const earlier = await creation;
-    if (earlier) return earlier;
-    this.expectWork();
-    return undefined;
-  }
-
-  private expectWork(): void {
-    this.queued++;
-    this.backlog = true;
-    this.poller.wake();
+    await this.dispatcher.settle?.();
   }
 
   /** Hears of signals that other processes have given the runs that execute here. */
-  private async listen(): Promise<void> {
+  async listen(): Promise<void> {
     if (this.executions.size === 0) return;
     // The heartbeat reports a database that is out of reach.
     const signals = await this.store.signals([...this.executions.keys()]).catch(() => []);
@@ -137,34 +120,51 @@ export class Worker {
     }
   }
 
-  private async poll(): Promise<void> {
-    // After a stall our own runs are due, and claiming them would repeat their steps in flight.
-    if (this.free <= 0 || this.definitions.size === 0 || this.heartbeat.behind) return;
+  /** Claims due runs and begins them. Gives false if the store failed. */
+  async claim(
+    wanted: Pick<ClaimRequest, 'ids' | 'limit'>,
+    onClaimed?: (count: number) => void,
+  ): Promise<boolean> {
+    const workflows = [...this.definitions.values()];
+    const lease = this.terms();
+    const grantedAt = performance.now();
+    // Claims by id come one upon another, so a suspect could kill this process in the middle of one.
+    const takeoversBelow = wanted.ids && this.hasSuspect ? SUSPECT_TAKEOVERS : undefined;
     try {
-      await this.claim(Math.min(this.free, MAX_CLAIM));
+      const claimed = await this.store.claim({ ...wanted, workflows, lease, takeoversBelow });
+      onClaimed?.(claimed.length);
+      for (const history of await this.withoutSuspects(claimed, lease)) {
+        this.executions.get(history.run.id)?.exit('lost');
+        // A claim keeps no places, or an idle poll would turn new runs away. So they may be gone.
+        if (this.free > 0) this.launch(history, lease, grantedAt);
+        else this.setAside({ runId: history.run.id, token: lease.token });
+      }
       this.claimFailing = false;
     } catch (error) {
       if (!this.claimFailing) this.options.log('Workflow runs could not be claimed.', error);
       this.claimFailing = true;
     }
-    await this.release();
+    return !this.claimFailing;
   }
 
-  private async claim(limit: number): Promise<void> {
-    const workflows = [...this.definitions.values()];
-    const lease = this.terms();
-    const grantedAt = performance.now();
-    const queued = this.queued;
-    const claimed = await this.store.claim({ workflows, limit, lease });
-    this.crowded = claimed.length === limit;
-    this.backlog = this.crowded || this.queued !== queued;
-    for (const history of await this.withoutSuspects(claimed, lease)) {
-      this.executions.get(history.run.id)?.exit('lost');
-      // A claim keeps no places, or an idle poll would turn new runs away. So they may be gone.
-      if (this.free > 0) this.launch(history, lease, grantedAt);
-      else this.setAside({ runId: history.run.id, token: lease.token });
+  /** Gives back the leases that it has no use for. */
+  async release(): Promise<void> {
+    if (this.unwanted.length === 0) return;
+    const fences = this.unwanted.splice(0);
+    try {
+      await this.store.release(fences);
+    } catch (error) {
+      this.options.log('Some runs were not released. They resume when their leases end.', error);
     }
-    if (this.backlog && this.free > 0) this.poller.wake();
+    await this.dispatcher.released?.(fences.map(({ runId }) => runId));
+  }
+
+  private get hasSuspect(): boolean {
+    return [...this.executions.values()].some(isSuspect);
+  }
+
+  private terms(): LeaseTerms {
+    return { token: newId(), duration: this.options.lease };
   }
 
   /**
@@ -175,12 +175,11 @@ export class Worker {
     claimed: RunHistory[],
     { token }: LeaseTerms,
   ): Promise<RunHistory[]> {
-    const isSuspect = ({ run }: { run: RunRecord }) => run.takeovers >= SUSPECT_TAKEOVERS;
     const suspects = claimed.filter(isSuspect).sort((a, b) => a.run.takeovers - b.run.takeovers);
     if (suspects.length === 0) return claimed;
-    const later = [...this.executions.values()].some(isSuspect) ? suspects : suspects.slice(1);
+    const later = this.hasSuspect ? suspects : suspects.slice(1);
     const fences = later.map(({ run }) => ({ runId: run.id, token }));
-    await this.store.release(fences, Math.min(this.options.lease / 3, MAX_POLL_MS));
+    await this.store.release(fences, pollInterval(this.options));
     return claimed.filter((history) => !later.includes(history));
   }
 
@@ -194,7 +193,10 @@ export class Worker {
     let over: ((run: RunRecord) => void) | undefined;
     const execution: Execution = new Execution(history, lease, this.options, {
       ...this.others,
-      onCommit: () => this.watchers.notifyStep(fence.runId),
+      onCommit: () => {
+        this.watchers.notifyStep(fence.runId);
+        this.dispatcher.stepped?.(fence.runId);
+      },
       onExit: (exit) => {
         over?.(execution.run);
         this.retire(execution, exit);
@@ -221,22 +223,15 @@ export class Worker {
     this.watchers.notify(fence.runId, exit === 'ended' ? execution : undefined);
     const { parentId } = execution.run;
     if (exit === 'ended' && parentId) this.nudge(parentId);
-    if (exit === 'parked' && this.nudged.has(execution)) this.expectWork();
-    if (this.backlog) this.poller.wake();
+    this.dispatcher.retired(execution, exit);
   }
 
   private setAside(fence: Fence): void {
     this.unwanted.push(fence);
-    this.backlog = true;
-    this.crowded = true;
+    this.dispatcher.declined?.();
   }
+}
 
-  private async release(): Promise<void> {
-    if (this.unwanted.length === 0) return;
-    try {
-      await this.store.release(this.unwanted.splice(0));
-    } catch (error) {
-      this.options.log('Some runs were not released. They resume when their leases end.', error);
-    }
-  }
+function isSuspect({ run }: { run: RunRecord }): boolean {
+  return run.takeovers >= SUSPECT_TAKEOVERS;
 }

@@ -4,6 +4,6 @@ import { Subject } from 'rxjs';
 /** Something of which connected clients want to hear. */
 export type Change = { list: 'tools' | 'resources' | 'prompts' } | { uri: string };
 
-/** The changes that this process knows of. */
+/** The changes that this process makes, and with `McpBullMqModule` those of the others too. */
 @Injectable()
 export class Changes extends Subject<Change> {}

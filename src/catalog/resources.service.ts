@@ -7,7 +7,10 @@ export class ResourcesService {
   /** @internal */
   constructor(private readonly changes: Changes) {}
 
-  /** Tells those who have subscribed to a resource, through this process, to read it again. */
+  /**
+   * Tells those who have subscribed to a resource to read it again: through this process, or with
+   * `McpBullMqModule` through any.
+   */
   changed(uri: string): void {
     this.changes.next({ uri });
   }

@@ -13,11 +13,16 @@ export async function claimRuns(database: Database, request: ClaimRequest): Prom
   const { name, now, skipLocked } = database.dialect;
   const { token, duration } = request.lease;
   // A run that still has a token is being taken from an owner that went silent.
+  const takeovers = sql`takeovers + CASE WHEN token IS NULL THEN 0 ELSE 1 END`;
   const lease = sql`
-    takeovers = takeovers + CASE WHEN token IS NULL THEN 0 ELSE 1 END,
+    takeovers = ${takeovers},
     status = 'running', token = ${token}, due_at = ${now} + ${duration}`;
+  const { ids, takeoversBelow } = request;
+  const named = ids ? sql`AND id IN (${sql.join(ids)})` : sql``;
+  const trusted = takeoversBelow ? sql`AND ${takeovers} < ${takeoversBelow}` : sql``;
   const due = sql`
     SELECT id FROM ${runs} WHERE due_at <= ${now} AND version <= ${highestVersion(request)}
+    ${named} ${trusted}
     ORDER BY due_at LIMIT ${request.limit} ${skipLocked}`;
 
   if (name === 'postgres') {
@@ -35,7 +40,7 @@ export async function claimRuns(database: Database, request: ClaimRequest): Prom
 }
 
 /** NULL for a workflow that the worker lacks. PostgreSQL would take a bound version for text. */
-function highestVersion({ workflows }: ClaimRequest): Sql {
+export function highestVersion({ workflows }: Pick<ClaimRequest, 'workflows'>): Sql {
   const cases = workflows.map(
     ({ name, version }) => sql`WHEN ${name} THEN ${sql.raw(version.toFixed(0))}`,
   );

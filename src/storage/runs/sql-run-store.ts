@@ -11,12 +11,14 @@ import type {
   RunQuery,
   RunRecord,
   RunStore,
+  UpcomingQuery,
   Wants,
   InboxPosition,
 } from '../../../lib/engine/index.js';
 import type { Database } from '../database.js';
 import { sql, type Sql } from '../sql.js';
 import { claimRuns } from './claim-runs.js';
+import { dueTimes, upcomingRuns } from './due-runs.js';
 import { FencedBatch, live } from './fenced-batch.js';
 import { checkpoints, endRuns, ends, parks, rewrites } from './fenced-writes.js';
 import { inChunks } from './in-chunks.js';
@@ -46,6 +48,14 @@ export class SqlRunStore implements RunStore {
   async claim(request: ClaimRequest): Promise<RunHistory[]> {
     // The steps are read after the claim has committed, when no earlier owner can add to them.
     return this.withSteps(await claimRuns(this.database, request), sql`result`);
+  }
+
+  dueTimes(runIds: string[]) {
+    return dueTimes(this.database, runIds);
+  }
+
+  upcoming(query: UpcomingQuery) {
+    return upcomingRuns(this.database, query);
   }
 
   renew(fences: Fence[], duration: number): Promise<boolean[]> {

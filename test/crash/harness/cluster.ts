@@ -1,5 +1,6 @@
 import { buildFixture, startFixture } from '../../support/build-fixture.js';
 import { createDatabase, dialect } from '../../support/database.js';
+import { useSharedRedis } from './redis.js';
 import { countByName, createEffectsTable, readEffects } from './effects.js';
 import { Replica } from './replica.js';
 
@@ -9,11 +10,15 @@ export const LEASE = 1500;
 /** Whether several processes may share the database. */
 export const hasReplicas = dialect !== 'sqlite';
 
+/** Whether runs are dispatched through BullMQ, so that any worker may get a new one. */
+export const hasQueue = Boolean(process.env.TEST_REDIS_URL);
+
 /** A database of its own, and the processes of one fixture that use it. */
 export class Cluster {
   url = '';
   private outsideUrl = '';
   private file = '';
+  private fleet?: object;
   private readonly connections: any[] = [];
   private readonly closers: any[] = [];
   private readonly spares: Promise<Replica>[] = [];
@@ -23,6 +28,11 @@ export class Cluster {
 
   async open() {
     this.file = await buildFixture(this.entry);
+    if (hasQueue) {
+      const { options, clear } = useSharedRedis(process.env.TEST_REDIS_URL);
+      this.fleet = options;
+      this.closers.push(clear);
+    }
     this.url = await this.addDatabase();
     // An open SQLite transaction would lock the steps of other runs out of the same file.
     this.outsideUrl = hasReplicas ? this.url : await this.addDatabase();
@@ -43,11 +53,12 @@ export class Cluster {
    */
   async boot(name, { workflows, ...options }: any = {}) {
     const replica = await (this.spares.shift() ?? this.spawn());
-    const { url, outsideUrl } = this;
+    const { url, outsideUrl, fleet } = this;
     await replica.boot({
       name,
       url,
       outsideUrl,
+      fleet,
       workflows: { lease: LEASE, ...workflows },
       ...options,
     });
