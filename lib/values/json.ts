@@ -14,6 +14,17 @@ export function setOwn<T>(target: Record<string, T>, key: string, value: T): voi
 
 const ORDINARY = { enumerable: true, writable: true, configurable: true };
 
+/** What `structuredClone` gives for a value with no cycle, at a fraction of its cost for JSON. */
+export function copy(value: unknown): unknown {
+  if (typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean')
+    return value;
+  if (Array.isArray(value)) return value.map(copy);
+  if (!value || Object.getPrototypeOf(value) !== Object.prototype) return structuredClone(value);
+  const copied: Record<string, unknown> = {};
+  for (const [key, item] of Object.entries(value)) setOwn(copied, key, copy(item));
+  return copied;
+}
+
 /** The size of a value's JSON text in UTF-8. */
 export function jsonBytes(value: JsonValue): number {
   return Buffer.byteLength(JSON.stringify(value));

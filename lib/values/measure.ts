@@ -1,5 +1,8 @@
 import { jsonBytes } from './json.js';
 
+// Printable ASCII, less the quote and the backslash, which JSON escapes.
+const ONE_BYTE_EACH = /^[ !#-[\]-~]*$/;
+
 /**
  * Names a limit that parsed JSON is over, if any. `bytes` is the size of its compact text in
  * UTF-8; `depth` counts nested arrays and objects, so that of `{}` is 1.
@@ -32,12 +35,13 @@ function open(container: object, into: unknown[]): number {
   } else {
     for (const [key, item] of Object.entries(container)) {
       into.push(item);
-      bytes += jsonBytes(key) + 2;
+      bytes += scalarBytes(key) + 2;
     }
   }
   return Math.max(bytes, 2);
 }
 
 function scalarBytes(value: unknown): number {
-  return typeof value === 'string' ? jsonBytes(value) : String(value).length;
+  if (typeof value !== 'string') return String(value).length;
+  return ONE_BYTE_EACH.test(value) ? value.length + 2 : jsonBytes(value);
 }

@@ -82,7 +82,7 @@ function rights(roles: unknown, scopes: unknown): Pick<Principal, 'roles' | 'sco
 
 // A role is often an entity, such as { id: 1, name: 'admin' }.
 function namesIn(value: unknown): string[] {
-  return [value]
-    .flat()
-    .flatMap((each) => idText(isRecord(each) ? (each.name ?? each.id) : each) ?? []);
+  return (Array.isArray(value) ? (value as unknown[]) : [value])
+    .map((each) => idText(isRecord(each) ? (each.name ?? each.id) : each))
+    .filter((name) => name !== undefined);
 }

@@ -26,6 +26,8 @@ export interface CallRequest {
   arguments: unknown;
   channel?: ClientChannel;
   signal?: AbortSignal;
+  /** In place of `signal`: calls its listener when the call is cancelled. */
+  onCancel?: (listener: () => void) => void;
   idempotencyKey?: string;
   /** The run of which the call is a step. */
   runId?: string;
@@ -80,6 +82,7 @@ export class Call {
       this.abortController.abort(new Refusal('cancelled', 'The call was cancelled.'));
     if (signal?.aborted) abort();
     else signal?.addEventListener('abort', abort, { once: true });
+    request.onCancel?.(abort);
   }
 
   get abortController(): AbortController {

@@ -1,5 +1,6 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { repair } from '../../lib/schema/index.js';
+import { copy } from '../../lib/values/json.js';
 import { exceeds } from '../../lib/values/measure.js';
 import { missingAccess } from '../auth/access.js';
 import type { Caller } from '../auth/caller.js';
@@ -45,7 +46,7 @@ export class Checks {
     if (!isTrusted || call.request.needsAccess) this.access(caller, tool);
     if (!isTrusted) await this.rateLimits.takeFor(caller, tool);
     this.repair(call, tool, call.arguments ?? {});
-    await this.screen(call, tool);
+    if (call.isUnscreened) await this.screen(call, tool);
     call.invocation = await this.invocations.create(tool, this.methodArguments(call, tool), caller);
     if (!isTrusted) await this.guard(call);
     await this.validateAndAuthorize(call, tool);
@@ -135,14 +136,13 @@ export class Checks {
   }
 
   private async screen(call: Call, tool: CatalogTool): Promise<void> {
-    if (!call.isUnscreened) return;
     this.repair(call, tool, await this.guardrails.check('input', call.arguments, call.subject));
     call.isUnscreened = false;
   }
 
   /** A copy, which the app's code may change, without what is the pipeline's. */
   private methodArguments(call: Call, tool: CatalogTool): Arguments {
-    const args = structuredClone(call.arguments) as Arguments;
+    const args = copy(call.arguments) as Arguments;
     if (!tool.takesKey) return args;
     call.idempotencyKey = (args.idempotencyKey as string | undefined) || call.idempotencyKey;
     const isOwn = tool.parameters

@@ -61,7 +61,8 @@ export class Executor {
       call.checkTime();
       call.stage = 'error';
       call.invoked = true;
-      return invocation.invoke(this.contexts.of(call));
+      const wantsContext = tool.parameters.some(({ kind }) => kind === 'context');
+      return invocation.invoke(wantsContext ? this.contexts.of(call) : undefined);
     };
     // An interceptor that retries must not repeat what is promised to happen at most once.
     const isOnce =
@@ -119,15 +120,13 @@ export class Executor {
   private async deliver(call: Call, tool: CatalogTool, product: Product): Promise<Ending> {
     if ('startedRun' in product) return this.runs.answer(call, product.startedRun);
     if (!('result' in product)) return this.screenError(call, product);
-    const { result, ...rest } = product;
+    const { result, outcome, error } = product;
     // A run's output is screened each time it is read, which is what this package's own tools do.
     if (call.request.approved || isBuiltIn(tool.target.type))
-      return { ...rest, ...this.results.reply(tool, result) };
+      return { outcome, error, ...this.results.reply(tool, result) };
     try {
-      return {
-        ...rest,
-        ...this.results.reply(tool, await this.results.screen(result, call.subject)),
-      };
+      const screened = await this.results.screen(result, call.subject);
+      return { outcome, error, ...this.results.reply(tool, screened) };
     } catch (error) {
       if (!(error instanceof Refusal) || tool.info.readOnly) return failure(call, error);
       return failure(

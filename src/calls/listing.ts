@@ -1,4 +1,5 @@
 import { Inject, Injectable } from '@nestjs/common';
+import { memoize } from '../../lib/schema/memoize.js';
 import { missingAccess } from '../auth/access.js';
 import type { Caller } from '../auth/caller.js';
 import type { CatalogTool } from '../catalog/catalog-tool.js';
@@ -10,9 +11,14 @@ import { clientError } from './host/explain-error.js';
 import { runGuards } from './host/run-guards.js';
 import { Invocations } from './invocations.js';
 
+const MAX_LISTS = 64;
+
 /** Decides which tools a caller is shown. */
 @Injectable()
 export class Listing {
+  /** Without a policy, a list depends only on the catalog as it stands and the caller's rights. */
+  private readonly listsOf = memoize((_all: object) => new Map<string, CatalogTool[]>());
+
   constructor(
     @Inject(SETTINGS) private readonly settings: Settings,
     private readonly catalog: Catalog,
@@ -20,8 +26,15 @@ export class Listing {
     private readonly invocations: Invocations,
   ) {}
 
-  toolsFor(caller: Caller): Promise<CatalogTool[]> {
-    return this.visible(caller, this.catalog.all());
+  async toolsFor(caller: Caller): Promise<readonly CatalogTool[]> {
+    const all = this.catalog.all();
+    if (this.hasPolicy) return this.visible(caller, all);
+    const lists = this.listsOf(all);
+    const rights = JSON.stringify([caller.principal.roles, caller.principal.scopes]);
+    const tools = lists.get(rights) ?? (await this.visible(caller, all));
+    if (!lists.has(rights) && lists.size >= MAX_LISTS) lists.clear();
+    lists.set(rights, tools);
+    return tools;
   }
 
   /** Those of some tools, resources or prompts that a caller may see. */
@@ -34,12 +47,16 @@ export class Listing {
 
   /** Those that a caller may use, as far as can be told without arguments, exposed or not. */
   async allowed<T extends CatalogTool>(caller: Caller, all: readonly T[]): Promise<T[]> {
-    const { authorize, auth } = this.settings;
     const open = all.filter(({ info }) => !missingAccess(caller.principal, info));
-    if (!authorize && !auth.listGuards?.length) return open;
+    if (!this.hasPolicy) return open;
     const shown: T[] = [];
     for (const tool of open) if (await this.passesPolicy(caller, tool)) shown.push(tool);
     return shown;
+  }
+
+  private get hasPolicy(): boolean {
+    const { authorize, auth } = this.settings;
+    return !!authorize || !!auth.listGuards?.length;
   }
 
   private async passesPolicy(caller: Caller, tool: CatalogTool): Promise<boolean> {

@@ -120,6 +120,7 @@ export class Pipeline {
   }
 
   private async recorded(call: Call, ending: Ending): Promise<Ending> {
+    if (!this.settings.audit) return ending;
     try {
       await this.audit.record(call.attempt(ending.outcome, ending.error));
     } catch (error) {

@@ -1,4 +1,5 @@
 import { REQUEST_CONTEXT_ID } from '@nestjs/core/router/request/request-constants.js';
+import { setOwn } from '../../../lib/values/json.js';
 import type { CatalogTool } from '../../catalog/catalog-tool.js';
 import { argumentNames } from '../../catalog/parameters/input-schema.js';
 import {
@@ -82,19 +83,27 @@ export function viewOf(
 ): RequestView {
   const params = textOf(parts.params);
   const query = textOf(parts.query);
-  const own = { params, query, body: parts.body, ...(route && located(route, params, query)) };
-  // Defined rather than assigned, because some are getters on the original.
-  const descriptors: PropertyDescriptorMap = { [REQUEST_CONTEXT_ID]: field(undefined) };
-  for (const [key, value] of Object.entries(own)) descriptors[key] = field(value);
-  return Object.create(request, descriptors) as RequestView;
+  const own = { params, query, body: parts.body, [REQUEST_CONTEXT_ID]: undefined };
+  if (route) Object.assign(own, located(route, params, query));
+  return inheriting(own, request) as RequestView;
 }
 
-function field(value: unknown): PropertyDescriptor {
-  return { value, writable: true, enumerable: true, configurable: true };
+// As if `parent` were the prototype of `own`. V8 is slow to make a prototype of a new object, and
+// slow in all that is then done with either.
+function inheriting(own: object, parent: object): object {
+  const holderOf = (key: PropertyKey) => (Object.hasOwn(own, key) ? own : parent);
+  return new Proxy(own, {
+    get: (_, key, view) => Reflect.get(holderOf(key), key, view) as unknown,
+    set: (_, key, value, view) => Reflect.set(holderOf(key), key, value, view),
+    has: (_, key) => key in holderOf(key),
+    getPrototypeOf: () => parent,
+  });
 }
 
 function textOf(values: Arguments): Arguments {
-  return Object.fromEntries(Object.entries(values).map(([key, value]) => [key, asUrlText(value)]));
+  const text: Arguments = {};
+  for (const key of Object.keys(values)) setOwn(text, key, asUrlText(values[key]));
+  return text;
 }
 
 function located({ method, path: pattern }: Route, params: Arguments, query: Arguments) {

@@ -9,7 +9,9 @@ import { isRecord } from '../../options/rules.js';
 import type { Adapter, Exchange, Services } from '../adapter.js';
 import { type Answer, errorAnswer } from '../http/answer.js';
 import { relay, toWebRequest } from '../http/web.js';
+import { hasUsualMedia } from '../plain/request.js';
 import { DirectTransport } from './direct-transport.js';
+import { isPlain2025, servePlain } from './plain.js';
 import { Server2025 } from './server.js';
 import { Sessions } from './sessions.js';
 
@@ -41,9 +43,12 @@ export class Adapter2025 implements Adapter {
     await this.sessions?.close();
   }
 
-  private async serveStateless({ caller, body, responder }: Exchange): Promise<Answer> {
+  private async serveStateless(exchange: Exchange): Promise<Answer> {
+    const { caller, body, responder } = exchange;
+    const isUsual = hasUsualHeaders(caller.request.headers);
+    if (isUsual && isPlain2025(body)) return servePlain(this.services, exchange, body);
     const server = new Server2025(this.services, { callerOf: () => caller });
-    if (hasUsualHeaders(caller.request.headers) && isJSONRPCRequest(body)) {
+    if (isUsual && isJSONRPCRequest(body)) {
       const direct = new DirectTransport(responder);
       await server.connect(direct);
       return direct.exchange(body);
@@ -57,11 +62,9 @@ export class Adapter2025 implements Adapter {
 }
 
 function hasUsualHeaders(headers: IncomingHttpHeaders): boolean {
-  const { accept = '', 'content-type': type = '', 'mcp-protocol-version': version } = headers;
+  const version = headers['mcp-protocol-version'];
   return (
-    accept.includes('application/json') &&
-    accept.includes('text/event-stream') &&
-    /^application\/json(; ?charset=utf-8)?$/i.test(type) &&
+    hasUsualMedia(headers) &&
     (version === undefined || SUPPORTED_PROTOCOL_VERSIONS.includes(version as string))
   );
 }

@@ -14,6 +14,9 @@ const LONGEST_TIMER = 2 ** 31 - 1;
 /** What the SDK gives the handler of one request. */
 export type Extra = RequestHandlerExtra<ServerRequest, ServerNotification>;
 
+/** The part of that which reaches the client. */
+type Link = Pick<Extra, '_meta' | 'sendNotification' | 'sendRequest'>;
+
 /** What a client has said of itself. Without a session, it is gone by the next request. */
 export interface ClientState {
   readonly logLevel: LogLevel;
@@ -21,7 +24,7 @@ export interface ClientState {
 }
 
 /** The way back to the client of one request. */
-export function channelOf(client: ClientState, extra: Extra): ClientChannel {
+export function channelOf(client: ClientState, extra: Link): ClientChannel {
   const progressToken = extra._meta?.progressToken;
   const notify = (notification: ServerNotification) =>
     void extra.sendNotification(notification).catch(() => undefined);
@@ -49,7 +52,7 @@ function takes({ elicitation, sampling, roots }: ClientCapabilities = {}, method
 }
 
 // Given the call's signal, the SDK would cancel a request that was answered long ago.
-async function ask(extra: Extra, request: ClientRequest, signal: AbortSignal): Promise<unknown> {
+async function ask(extra: Link, request: ClientRequest, signal: AbortSignal): Promise<unknown> {
   signal.throwIfAborted();
   const waiting = new AbortController();
   const withdraw = () => waiting.abort('The call has ended.');

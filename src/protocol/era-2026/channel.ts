@@ -7,8 +7,16 @@ import {
 } from '@modelcontextprotocol/server';
 import type { ClientChannel } from '../../calls/client-channel.js';
 
+/** The part of what the SDK gives a handler that tells of the client and reaches it. */
+export interface Link {
+  mcpReq: Pick<
+    ServerContext['mcpReq'],
+    '_meta' | 'envelope' | 'inputResponses' | 'requestState' | 'notify' | 'log'
+  >;
+}
+
 /** The way back to the client of one request. */
-export function channelOf(context: ServerContext, takesTasks: boolean): ClientChannel {
+export function channelOf(context: Link, takesTasks: boolean): ClientChannel {
   const { mcpReq } = context;
   const progressToken = mcpReq._meta?.progressToken;
   return {
@@ -26,7 +34,7 @@ export function channelOf(context: ServerContext, takesTasks: boolean): ClientCh
 }
 
 /** Whether a request declares that its client takes requests of this method. */
-export function canAsk({ mcpReq }: ServerContext, method: string): boolean {
+export function canAsk({ mcpReq }: Link, method: string): boolean {
   const declared = Reflect.get(mcpReq.envelope ?? {}, CLIENT_CAPABILITIES_META_KEY) as unknown;
   const { elicitation, sampling, roots } = (declared ?? {}) as ClientCapabilities;
   if (method === 'sampling/createMessage') return sampling !== undefined;
@@ -36,7 +44,7 @@ export function canAsk({ mcpReq }: ServerContext, method: string): boolean {
   return elicitation.form !== undefined || elicitation.url === undefined;
 }
 
-function stateOf({ mcpReq }: ServerContext): string | undefined {
+function stateOf({ mcpReq }: Link): string | undefined {
   const state: unknown = mcpReq.requestState();
   if (state === undefined || typeof state === 'string') return state;
   throw new ProtocolError(ProtocolErrorCode.InvalidParams, 'requestState must be a string.');

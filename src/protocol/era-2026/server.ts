@@ -9,12 +9,9 @@ import type { Caller } from '../../auth/caller.js';
 import type { Services } from '../adapter.js';
 import { METHODS } from '../methods/methods.js';
 import { channelOf } from './channel.js';
-import { errorFor, rethrowMasked } from './errors.js';
+import { rethrowMasked } from './errors.js';
+import { resultOf } from './results.js';
 import { tasksExtension, withholdForms } from './tasks.js';
-
-// What these give depends on who asks, and on rights that can change at any time.
-const CACHEABLE = /\/list$|^resources\/read$/;
-const PRIVATE = { cacheScope: 'private', ttlMs: 0 };
 
 /** An SDK server for one caller. It holds no tools of its own, so it is cheap to make. */
 export function createServer(services: Services, callerOf: () => Caller): McpServer {
@@ -46,12 +43,7 @@ async function answer(
   const channel = channelOf(context, hasTasks && declaresTasksExtension(context));
   const { signal } = context.mcpReq;
   const outcome = await methods.handle(method, params, { caller, channel, signal });
-  if ('fault' in outcome) throw errorFor(outcome.fault);
-  if ('inputRequired' in outcome) {
-    const { requests, state } = outcome.inputRequired;
-    return { resultType: 'input_required', inputRequests: requests, requestState: state };
-  }
-  if (outcome.runId && channel.takesTasks)
+  if ('result' in outcome && outcome.runId && channel.takesTasks)
     return { resultType: 'task', ...(await tasks.handleFor(caller, outcome.runId)) };
-  return CACHEABLE.test(method) ? { ...outcome.result, ...PRIVATE } : outcome.result;
+  return resultOf(method, outcome);
 }

@@ -3,6 +3,8 @@ export interface Answer {
   status: number;
   headers: Record<string, string>;
   body?: string;
+  /** In place of `body`, when a long part of it is sent again and again and so is kept encoded. */
+  parts?: (string | Buffer)[];
 }
 
 /** A response with a JSON body. */

@@ -2,6 +2,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Readable } from 'node:stream';
 import type { AbstractHttpAdapter } from '@nestjs/core';
 import type { HttpRequest } from '../../options/auth-options.js';
+import { loosen } from './loosen.js';
 import { bodyOf, readBody } from './request-body.js';
 
 type ExpressRequest = IncomingMessage & HttpRequest & { _body?: boolean };
@@ -44,6 +45,8 @@ function onExpress(app: Express, path: string, argumentBytes: number): void {
   app.use(function mcpBodyParser(request, response, next) {
     if (request.method !== 'POST' || !isAt(path, request.url) || request.readableEnded)
       return next();
+    loosen(request);
+    loosen(response);
     readBody(request, request, argumentBytes).then(
       ({ value }) => {
         Object.assign(request, { body: value, _body: true });

@@ -4,6 +4,7 @@ import { isRecord } from '../../options/rules.js';
 import { type Answer, errorAnswer } from './answer.js';
 
 const BODY = Symbol('body');
+const UTF8 = new TextDecoder('utf-8', { fatal: true });
 
 /** A request's parsed body, or why it has none. */
 export type Body = { value: unknown; fault?: undefined } | { value?: undefined; fault: Fault };
@@ -67,7 +68,7 @@ function parse(bytes: Buffer, { headers }: HttpRequest): Body {
     return fault(415, 'A compressed request is not accepted.');
   }
   try {
-    return { value: JSON.parse(new TextDecoder('utf-8', { fatal: true }).decode(bytes)) };
+    return { value: JSON.parse(UTF8.decode(bytes)) };
   } catch {
     return fault(400, 'Parse error: the body is not valid JSON in UTF-8.', -32700);
   }

@@ -87,18 +87,24 @@ export class Responder {
     if (this.held) this.send(this.held);
   }
 
-  send({ status, headers, body }: Answer): void {
+  send({ status, headers, body, parts }: Answer): void {
     const { response, stream } = this;
     this.restoreSend();
     if (stream) {
-      if (body !== undefined) this.event(body);
+      const last = parts?.join('') ?? body;
+      if (last !== undefined) this.event(last);
       stream.end();
     } else if ('raw' in response) {
-      response.code(status).headers(headers).send(body);
-    } else if (!response.headersSent) {
       response
-        .writeHead(status, { ...headers, 'content-length': Buffer.byteLength(body ?? '') })
-        .end(body);
+        .code(status)
+        .headers(headers)
+        .send(parts ? joined(parts) : body);
+    } else if (!response.headersSent) {
+      const chunks = parts ?? [body ?? ''];
+      const length = chunks.reduce((sum, part) => sum + Buffer.byteLength(part), 0);
+      response.writeHead(status, { ...headers, 'content-length': length });
+      for (const part of chunks.slice(0, -1)) response.write(part);
+      response.end(chunks.at(-1));
     }
   }
 
@@ -122,6 +128,10 @@ export class Responder {
     response.code(200).headers(headers).send(stream);
     return stream;
   }
+}
+
+function joined(parts: (string | Buffer)[]): Buffer {
+  return Buffer.concat(parts.map((part) => (typeof part === 'string' ? Buffer.from(part) : part)));
 }
 
 /** Answers with JSON that no global interceptor wraps and no cache keeps. */

@@ -3,8 +3,11 @@ import type { CatalogTool } from '../../catalog/catalog-tool.js';
 import { propertiesOf } from '../../catalog/parameters/parameter.js';
 import type { Outcome } from './peer.js';
 
+// Callers with the same rights see the same page, so a few pages serve most of them.
+const RECENT_PAGES = 16;
+
 /** A tool as `tools/list` shows it. */
-export function listedTool({ info }: CatalogTool) {
+function listedTool({ info }: CatalogTool) {
   const { name, title, description, inputSchema, outputSchema } = info;
   const annotations = {
     readOnlyHint: info.readOnly,
@@ -20,6 +23,22 @@ export function listedTool({ info }: CatalogTool) {
     outputSchema,
     annotations: hasHints ? annotations : undefined,
   };
+}
+
+/** Shows pages of tools, and gives the same array again for a page that it has shown lately. */
+export class ToolPages {
+  private recent: { tools: CatalogTool[]; shown: object[] }[] = [];
+
+  show(tools: CatalogTool[]): object[] {
+    const known = this.recent.find(
+      (page) =>
+        page.tools.length === tools.length &&
+        page.tools.every((tool, index) => tool === tools[index]),
+    );
+    const page = known ?? { tools, shown: tools.map(listedTool) };
+    this.recent = [page, ...this.recent.filter((each) => each !== page)].slice(0, RECENT_PAGES);
+    return page.shown;
+  }
 }
 
 /** Whether a resource is listed as a template. */
@@ -47,8 +66,8 @@ export function listedPrompt({ info: { name, title, description, inputSchema } }
 /** One page of a list that is in the order of its names. The cursor is the last name, so no change shifts it. */
 export function page<T extends CatalogTool>(
   field: string,
-  all: T[],
-  show: (entry: T) => object,
+  all: readonly T[],
+  show: (entries: T[]) => object[],
   cursor: unknown,
   size: number,
 ): Outcome {
@@ -61,5 +80,5 @@ export function page<T extends CatalogTool>(
   const rest = after === undefined ? all : all.filter(({ info }) => info.name > after);
   const last = rest.length > size ? rest[size - 1] : undefined;
   const nextCursor = last && Buffer.from(`after:${last.info.name}`).toString('base64url');
-  return { result: { [field]: rest.slice(0, size).map(show), ...(nextCursor && { nextCursor }) } };
+  return { result: { [field]: show(rest.slice(0, size)), ...(nextCursor && { nextCursor }) } };
 }

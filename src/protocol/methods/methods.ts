@@ -11,7 +11,7 @@ import { Catalog } from '../../catalog/catalog.js';
 import { Contents } from '../../catalog/contents.js';
 import { isRecord } from '../../options/rules.js';
 import { SETTINGS, type Settings } from '../../options/settings.js';
-import { isTemplate, listedPrompt, listedResource, listedTool, page } from './listed.js';
+import { isTemplate, listedPrompt, listedResource, page, ToolPages } from './listed.js';
 import { completionOutcome, promptOutcome, resourceOutcome, toolOutcome } from './outcomes.js';
 import type { Outcome, Peer } from './peer.js';
 
@@ -39,6 +39,8 @@ interface Named {
 /** Answers the methods that both eras share. An adapter only puts the outcome in its era's form. */
 @Injectable()
 export class Methods {
+  private readonly toolPages = new ToolPages();
+
   constructor(
     @Inject(SETTINGS) private readonly settings: Settings,
     private readonly catalog: Catalog,
@@ -105,12 +107,18 @@ export class Methods {
       this.listing.visible(caller, this.contents.all(kind));
     switch (method) {
       case 'tools/list':
-        return page('tools', await this.listing.toolsFor(caller), listedTool, cursor, size);
+        return page(
+          'tools',
+          await this.listing.toolsFor(caller),
+          (tools) => this.toolPages.show(tools),
+          cursor,
+          size,
+        );
       case 'resources/list':
         return page(
           'resources',
           (await visible('resource')).filter((each) => !isTemplate(each)),
-          listedResource,
+          (entries) => entries.map(listedResource),
           cursor,
           size,
         );
@@ -118,12 +126,18 @@ export class Methods {
         return page(
           'resourceTemplates',
           (await visible('resource')).filter(isTemplate),
-          listedResource,
+          (entries) => entries.map(listedResource),
           cursor,
           size,
         );
       case 'prompts/list':
-        return page('prompts', await visible('prompt'), listedPrompt, cursor, size);
+        return page(
+          'prompts',
+          await visible('prompt'),
+          (entries) => entries.map(listedPrompt),
+          cursor,
+          size,
+        );
       default:
         return { fault: { kind: 'method_not_found', message: 'Method not found' } };
     }
@@ -136,7 +150,10 @@ export class Methods {
 
     const traceparent = isRecord(params._meta) ? params._meta.traceparent : undefined;
     const ending = await this.pipeline.call({
-      ...peer,
+      caller: peer.caller,
+      channel: peer.channel,
+      signal: peer.signal,
+      onCancel: peer.onCancel,
       from: 'client',
       method,
       name,

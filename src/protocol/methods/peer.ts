@@ -7,6 +7,8 @@ export interface Peer {
   channel: ClientChannel;
   /** Aborted when the client cancels the request. */
   signal?: AbortSignal;
+  /** In place of `signal`, which is costly to make: calls its listener at that moment. */
+  onCancel?: (listener: () => void) => void;
 }
 
 /** What a method gives an adapter to put in its era's form. */

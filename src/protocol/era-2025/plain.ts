@@ -1,0 +1,32 @@
+import type { Exchange, Services } from '../adapter.js';
+import type { Answer } from '../http/answer.js';
+import { PlainReply } from '../plain/reply.js';
+import { isPlain, type PlainRequest, RESERVED } from '../plain/request.js';
+import { channelOf, type ClientState } from './channel.js';
+import { resultOf } from './results.js';
+
+const UNKNOWN_CLIENT: ClientState = { logLevel: 'info', getClientCapabilities: () => undefined };
+
+/** Whether a body is plain in this era. */
+export function isPlain2025(body: unknown): body is PlainRequest {
+  return (
+    isPlain(body) && !Object.keys(body.params?._meta ?? {}).some((key) => key.startsWith(RESERVED))
+  );
+}
+
+/** Answers a plain request that has no session. */
+export async function servePlain(
+  { methods }: Services,
+  { caller, responder }: Exchange,
+  request: PlainRequest,
+): Promise<Answer> {
+  const { method, params } = request;
+  const reply = new PlainReply(request, responder);
+  const channel = channelOf(UNKNOWN_CLIENT, {
+    _meta: params?._meta,
+    sendNotification: (notification) => reply.notify(notification),
+    sendRequest: () => Promise.reject(new Error('A client without a session cannot be asked.')),
+  });
+  const outcome = await methods.handle(method, params, { caller, channel });
+  return reply.answer(() => resultOf(method, outcome));
+}

@@ -1,0 +1,90 @@
+import {
+  CLIENT_CAPABILITIES_META_KEY,
+  type ClientCapabilities,
+  LOG_LEVEL_META_KEY,
+  PROTOCOL_VERSION_META_KEY,
+  SERVER_INFO_META_KEY,
+} from '@modelcontextprotocol/server';
+import { TASKS_EXTENSION_ID } from '@modelcontextprotocol/server/ext/tasks';
+import { memoize } from '../../../lib/schema/memoize.js';
+import type { Caller } from '../../auth/caller.js';
+import { LOG_LEVELS, type LogLevel } from '../../catalog/tool-context.js';
+import type { Exchange, Services } from '../adapter.js';
+import type { Answer } from '../http/answer.js';
+import { PlainReply } from '../plain/reply.js';
+import { hasUsualMedia, isPlain, type PlainRequest } from '../plain/request.js';
+import { channelOf, type Link } from './channel.js';
+import { Envelopes } from './envelopes.js';
+import { resultOf } from './results.js';
+
+const REVISION = '2026-07-28';
+
+const wantsHeaders = memoize((schema: object) => JSON.stringify(schema).includes('x-mcp-header'));
+
+/** Answers this era's plain requests. */
+export class PlainRequests {
+  private readonly envelopes = new Envelopes();
+
+  constructor(private readonly services: Services) {}
+
+  /** Whether a body is plain, has a valid envelope, and agrees with its headers to the letter. */
+  takes(body: unknown, caller: Caller): body is PlainRequest {
+    if (!isPlain(body)) return false;
+    const { headers } = caller.request;
+    const { name, _meta: meta } = body.params ?? {};
+    return (
+      hasUsualMedia(headers) &&
+      headers['mcp-protocol-version'] === REVISION &&
+      headers['mcp-method'] === body.method &&
+      headers['mcp-name'] === name &&
+      meta?.[PROTOCOL_VERSION_META_KEY] === REVISION &&
+      this.envelopes.accepts(meta) &&
+      !this.mayGetTask(meta) &&
+      (body.method === 'tools/list' || this.isPlainTool(caller, name))
+    );
+  }
+
+  async serve({ caller, responder }: Exchange, request: PlainRequest): Promise<Answer> {
+    const { methods, settings } = this.services;
+    const { method, params } = request;
+    const reply = new PlainReply(request, responder);
+    const outcome = await methods.handle(method, params, {
+      caller,
+      channel: channelOf(linkOf(request, reply), false),
+      onCancel: (listener) => responder.onAbandon(listener),
+    });
+    const _meta = { [SERVER_INFO_META_KEY]: { name: settings.name, version: settings.version } };
+    const isRefused = 'fault' in outcome && outcome.fault.kind === 'missing_capability';
+    return reply.answer(
+      () => ({ resultType: 'complete', ...resultOf(method, outcome), _meta }),
+      isRefused ? 400 : 200,
+    );
+  }
+
+  private mayGetTask(meta: Record<string, unknown>): boolean {
+    const { extensions } = meta[CLIENT_CAPABILITIES_META_KEY] as ClientCapabilities;
+    return extensions?.[TASKS_EXTENSION_ID] !== undefined && this.services.tasks.areOffered;
+  }
+
+  private isPlainTool(caller: Caller, name: unknown): boolean {
+    const schema = typeof name === 'string' && this.services.methods.inputSchemaOf(caller, name);
+    return !!schema && !wantsHeaders(schema);
+  }
+}
+
+function linkOf({ params }: PlainRequest, reply: PlainReply): Link {
+  const meta = params?._meta;
+  const wanted = meta?.[LOG_LEVEL_META_KEY] as LogLevel | undefined;
+  return {
+    mcpReq: {
+      _meta: meta,
+      envelope: meta as Link['mcpReq']['envelope'],
+      requestState: () => undefined,
+      notify: (notification) => reply.notify(notification),
+      async log(level, data) {
+        if (!wanted || LOG_LEVELS.indexOf(level) < LOG_LEVELS.indexOf(wanted)) return;
+        await reply.notify({ method: 'notifications/message', params: { level, data } });
+      },
+    },
+  };
+}
