@@ -41,7 +41,7 @@ function arrayText(values: Value[]): string {
 }
 
 function elementText(value: Value): string {
-  return typeof value === 'string'
-    ? `"${value.replace(SPECIAL, '\\$&')}"`
-    : String(value ?? 'NULL');
+  if (typeof value !== 'string') return String(value ?? 'NULL');
+  const isPlain = !value.includes('"') && !value.includes('\\');
+  return `"${isPlain ? value : value.replace(SPECIAL, '\\$&')}"`;
 }

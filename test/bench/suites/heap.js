@@ -1,10 +1,8 @@
 // Whether the heap grows with the calls and runs that a process has served.
 import { randomUUID } from 'node:crypto';
-import { once } from 'node:events';
-import { Agent, request } from 'node:http';
-import { json } from 'node:stream/consumers';
-import { drive, expectEqual } from '../flows/drive.js';
+import { expectEqual } from '../flows/drive.js';
 import { withStage } from '../flows/stage.js';
+import { load } from '../support/load.js';
 
 const MODERN = '2026-07-28';
 const ERAS = [
@@ -23,9 +21,13 @@ export function run({ quick, log }) {
   return withStage(async (stage) => {
     const key = randomUUID();
     const app = await stage.child('ours.js', (await stage.database()).url, key);
-    const call = caller(`${await app.ask('url')}/mcp`, key);
+    const { port } = new URL(await app.ask('url'));
     const heapAfter = async (calls) => {
-      await drive({ lanes: 64, count: calls }, call);
+      for (const era of ERAS)
+        await load(Number(port), toolCall(era, key), {
+          count: calls / ERAS.length,
+          connections: 64,
+        });
       await app.ask('runs', { steps: 10, lanes: 64, count: calls / 10 });
       const mebibytes = (await app.ask('heap')) / 2 ** 20;
       log(`${mebibytes.toFixed(1)} MiB after ${calls} more calls and ${calls / 10} more runs`);
@@ -47,21 +49,20 @@ export function run({ quick, log }) {
   });
 }
 
-/** Calls the tool over HTTP, in each era by turns. */
-function caller(url, key) {
-  const agent = new Agent({ keepAlive: true, timeout: 4000 });
-  const common = {
-    authorization: `Bearer ${key}`,
-    accept: 'application/json, text/event-stream',
-    'content-type': 'application/json',
-  };
-  return async (id) => {
-    const { headers, _meta } = ERAS[id % ERAS.length];
-    const params = { name: 'add', arguments: { from: id, steps: 1 }, _meta };
-    const sent = request(url, { method: 'POST', agent, headers: { ...common, ...headers } });
-    sent.end(JSON.stringify({ jsonrpc: '2.0', id, method: 'tools/call', params }));
-    const [response] = await once(sent, 'response');
-    const reply = await json(response);
-    expectEqual(reply.result?.structuredContent?.total ?? JSON.stringify(reply), id + 1);
+function toolCall({ headers, _meta }, key) {
+  return {
+    path: '/mcp',
+    headers: {
+      authorization: `Bearer ${key}`,
+      accept: 'application/json, text/event-stream',
+      'content-type': 'application/json',
+      ...headers,
+    },
+    body(id) {
+      const params = { name: 'add', arguments: { from: id, steps: 1 }, _meta };
+      return JSON.stringify({ jsonrpc: '2.0', id, method: 'tools/call', params });
+    },
+    check: (reply, id) =>
+      expectEqual(reply.result?.structuredContent?.total ?? JSON.stringify(reply), id + 1),
   };
 }

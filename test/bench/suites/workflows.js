@@ -29,10 +29,10 @@ export function run({ quick, log }) {
         ]),
       );
 
-    await interleave(1, rates(64, quick ? 1500 : 3000));
+    await interleave(1, rates(64, quick ? 3000 : 7000));
     const rows = [];
     for (const { lanes, what, must, aim } of LOADS) {
-      const medians = await interleave(quick ? 3 : 5, rates(lanes, quick ? 600 : 1000));
+      const medians = await interleave(quick ? 3 : 5, rates(lanes, quick ? 500 : 800));
       const { ours, ...theirs } = medians;
       rows.push({
         measure: `Our steps per second ÷ DBOS's, ${what}`,
