@@ -16,9 +16,9 @@ export function run({ quick }) {
     const rows = [];
     for (const era of ERAS) {
       const take = (name, count) => () =>
-        servers[name].cpuPerRequest(toolsList(era, TOOLS), { count, connections: 4 });
+        servers[name].cpuPerRequest(toolsList(era, TOOLS), { count, connections: 8 });
       const contenders = {
-        ours: take('ours', 100),
+        ours: take('ours', 400),
         'JSON Schemas': take('JSON Schemas', 40),
         'Zod schemas': take('Zod schemas', 8),
       };

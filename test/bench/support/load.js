@@ -4,6 +4,8 @@ import { connect } from 'node:net';
 /**
  * Sends `count` requests over `connections` sockets on loopback, and gives the seconds it took.
  * `request` is `{ path, headers, body(n), check(reply, n) }`, whose `check` throws at a wrong reply.
+ * With `repeats`, every request is the first again, and a reply that has the very bytes of one that
+ * was checked is not parsed: a server that waits for its client runs cold, and so costs more.
  * It is not node:http, whose cost per request would take a core from the server.
  */
 export async function load(port, request, { count, connections }) {
@@ -11,15 +13,19 @@ export async function load(port, request, { count, connections }) {
   const head = `POST ${request.path} HTTP/1.1\r\n${lines.map((line) => `${line.join(': ')}\r\n`).join('')}`;
   const sockets = Array.from({ length: connections }, () => connect(port, '127.0.0.1'));
   let sent = 0;
+  let checked;
   const drive = async (socket) => {
     const nextReply = repliesOf(socket.setNoDelay());
     while (sent < count) {
-      const n = ++sent;
+      sent++;
+      const n = request.repeats ? 1 : sent;
       const body = request.body(n);
       socket.write(`${head}content-length: ${Buffer.byteLength(body)}\r\n\r\n${body}`);
-      const { status, text } = await nextReply();
-      if (status !== 200) throw new Error(`${request.path} answered ${status}: ${text}`);
-      request.check(JSON.parse(text), n);
+      const { status, bytes } = await nextReply();
+      if (status !== 200) throw new Error(`${request.path} answered ${status}: ${bytes}`);
+      if (request.repeats && checked?.equals(bytes)) continue;
+      request.check(JSON.parse(bytes.toString()), n);
+      checked = bytes;
     }
   };
   try {
@@ -55,7 +61,7 @@ function parse(bytes) {
   const length = /\r\ncontent-length: (\d+)/i.exec(head)?.[1];
   if (length && bytes.length < start + Number(length)) return undefined;
   const body = length ? bytes.subarray(start) : unchunked(bytes, start);
-  return body && { status: Number(head.slice(9, 12)), text: body.toString() };
+  return body && { status: Number(head.slice(9, 12)), bytes: body };
 }
 
 function unchunked(bytes, from) {

@@ -34,13 +34,14 @@ export function toolCall(era) {
 
 export function toolsList(era, count) {
   return mcp(era, 'tools/list', {
+    repeats: true,
     params: () => ({}),
     isRight: ({ tools }) =>
       tools.length === count && tools.every(({ inputSchema }) => inputSchema.properties.sku),
   });
 }
 
-function mcp(era, method, { headers, params, isRight }) {
+function mcp(era, method, { headers, repeats, params, isRight }) {
   const ofEra =
     era === '2026'
       ? { 'mcp-protocol-version': '2026-07-28', 'mcp-method': method, ...headers }
@@ -48,6 +49,7 @@ function mcp(era, method, { headers, params, isRight }) {
   const _meta = era === '2026' ? ENVELOPE : undefined;
   return {
     path: '/mcp',
+    repeats,
     headers: { ...HEADERS, ...ofEra },
     body: (id) => JSON.stringify({ jsonrpc: '2.0', id, method, params: { ...params(id), _meta } }),
     check: (reply, n) => expect(reply.id === n && reply.result && isRight(reply.result, n), reply),
