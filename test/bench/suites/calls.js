@@ -32,7 +32,7 @@ function measure(tools, quick) {
     const warmUp = quick ? 3 : 5;
     await rest.cpuPerRequest(restCall, { ...plan, count: plan.count * warmUp });
     await interleave(warmUp, contenders);
-    return interleave(quick ? 3 : 7, contenders);
+    return interleave(quick ? 3 : 5, contenders);
   });
 }
 
