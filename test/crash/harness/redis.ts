@@ -33,7 +33,7 @@ export async function startRedis() {
 
   async function up() {
     const args = ['--bind', '127.0.0.1', '--port', String(port), '--save', ''];
-    server = spawn('redis-server', args, { cwd: tmpdir(), stdio: ['ignore', 'pipe', 'inherit'] });
+    server = spawn('redis-server', args, { cwd: tmpdir(), stdio: ['ignore', 'pipe', 'ignore'] });
     exited = new Promise((resolve) => server.once('close', resolve));
     let output = '';
     await new Promise<void>((resolve, reject) => {
