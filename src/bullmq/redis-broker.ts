@@ -34,7 +34,9 @@ export class RedisBroker implements Broker, OnApplicationShutdown {
     this.connections = connections;
     this.queue = new RunQueue(this.peers, connections, this.settings);
     this.notices = new Notices(connections, this.settings.prefix);
-    const connected = () => void (connections.isReady && client.connected());
+    const connected = () => {
+      if (connections.isReady) client.connected();
+    };
     connections.commands.on('ready', connected);
     this.notices.listen((topic, subject) => this.hear(client, topic, subject), connected);
     this.changes.subscribe((change) => this.share(change));
