@@ -29,9 +29,9 @@ describeOnServer('SIGSTOP past the lease, then SIGCONT', () => {
   // The new owner holds each run just short of its end, so the old one wakes among live runs.
   beforeAll(async () => {
     const a = await cluster.boot('a', { holds: true });
-    b = await cluster.boot('b', { holds: ['end'] });
     for (const job of CASES) ids[job.tag] = await a.start('kinds', job);
     for (const { tag, hold } of CASES) await a.held(tag, hold[0]);
+    b = await cluster.boot('b', { holds: ['end'] });
     a.signal('SIGSTOP');
     for (const tag of Object.keys(ids)) await b.held(tag, 'end');
     frozen = await written();

@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, it } from '@jest/globals';
 import { until } from '../support/until.js';
-import { hasReplicas } from './harness/cluster.js';
+import { hasQueue, hasReplicas } from './harness/cluster.js';
 import { SCENARIO_TIMEOUT, useCluster } from './harness/use-cluster.js';
 
 describe('a run that is started on one replica and answered on another', () => {
@@ -9,7 +9,8 @@ describe('a run that is started on one replica and answered on another', () => {
 
   beforeAll(async () => {
     a = await cluster.boot('a', { holds: true });
-    b = hasReplicas ? await cluster.boot('b') : a;
+    // A queue would give b some of the runs that a starts.
+    b = hasReplicas ? await cluster.boot('b', { workflows: { worker: !hasQueue } }) : a;
   }, SCENARIO_TIMEOUT);
 
   const respond = (replica, runId, by) =>
