@@ -3,6 +3,7 @@ import { OptionalModule } from '../options/optional-module.js';
 import * as is from '../options/rules.js';
 
 const DAY_MS = 86_400_000;
+const MAX_PORT = 65_535;
 
 /** The commonest options of ioredis. Its others are passed on too, except `keyPrefix`. */
 export interface RedisConnectionOptions {
@@ -37,7 +38,7 @@ export const bullMqModule = new OptionalModule<McpBullMqOptions, 'McpBullMq'>('M
 const connection: is.Rule = (value, path) => {
   // The value is never shown, since it may hold a password.
   if (typeof value === 'string' && /^rediss?:\/\/[^/]/.test(value) && URL.canParse(value))
-    return new URL(value).searchParams.has('keyPrefix') ? [noKeyPrefix(path)] : [];
+    return urlFaults(new URL(value), path);
   if (!is.isRecord(value))
     return [`${path} must be a redis:// or rediss:// URL, or ioredis options.`];
   if (typeof value.duplicate === 'function')
@@ -45,10 +46,36 @@ const connection: is.Rule = (value, path) => {
       `${path} must be a URL or options, not a client: the module opens its own connections.`,
     ];
   if (value.keyPrefix) return [noKeyPrefix(path)];
+  if (!isAbsentOrWithin(value.port, 1, MAX_PORT))
+    return [`${path}.port must be a whole number from 1 to ${MAX_PORT}.`];
+  if (!isAbsentOrWithin(value.db, 0, Infinity))
+    return [`${path}.db must be a whole number, 0 or more.`];
   return value.host || value.port || value.path || value.sentinels
     ? []
     : [`${path} names no server. Give it host, port, path or sentinels.`];
 };
+
+function urlFaults({ searchParams, pathname, username, password }: URL, path: string): string[] {
+  if (searchParams.has('keyPrefix')) return [noKeyPrefix(path)];
+  // ioredis would take any other path for database 0.
+  if (!/^(\/\d*)?\/?$/.test(pathname))
+    return [`${path} must have a database's number as its path, or no path.`];
+  try {
+    decodeURIComponent(`${username}:${password}`);
+    return [];
+  } catch {
+    return [`${path} has a % in its user name or password. Write it as %25.`];
+  }
+}
+
+/** Digits in a string count, as they do for ioredis. */
+function isAbsentOrWithin(value: unknown, least: number, most: number): boolean {
+  if (value == null) return true;
+  const number = typeof value === 'string' && /^\d+$/.test(value) ? Number(value) : value;
+  return (
+    typeof number === 'number' && Number.isInteger(number) && number >= least && number <= most
+  );
+}
 
 function noKeyPrefix(path: string): string {
   return `${path}.keyPrefix does not work with BullMQ. Use prefix.`;

@@ -14,11 +14,25 @@ describe("McpBullMqModule's options", () => {
     [{ connection: {} }, 'names no server'],
     [{ connection: { port: 1, keyPrefix: 'a' } }, 'Use prefix'],
     [{ connection: { duplicate() {} } }, 'not a client'],
+    [{ connection: { host: '127.0.0.1', port: NaN } }, 'port must be a whole number'],
+    [{ connection: { port: 70_000 } }, 'port must be a whole number'],
+    [{ connection: { port: 1, db: 'shop' } }, 'db must be a whole number'],
+    [{ connection: `${connection}/shop` }, "a database's number as its path"],
+    [{ connection: 'redis://:100%@127.0.0.1:1' }, 'Write it as %25'],
     [{ connection, concurrency: 0 }, 'concurrency must be a whole number above 0'],
     [{ connection, sweep: 5 }, 'sweep must be at least 100 ms'],
     [{ connection, prefx: 'a' }, 'Did you mean prefix?'],
   ])('refuses %j', (options, message) => {
     expect(() => McpBullMqModule.forRoot(options)).toThrow(message);
+  });
+
+  it.each([
+    `${connection}/`,
+    `${connection}/3`,
+    'rediss://a:100%25@127.0.0.1:1',
+    { port: '1', db: 0 },
+  ])('takes the connection %j', (connection) => {
+    expect(McpBullMqModule.forRoot({ connection }).module).toBe(McpBullMqModule);
   });
 
   it('checks what a factory gives', async () => {
