@@ -35,9 +35,8 @@ export class Connections {
   readonly report = (error: NodeJS.ErrnoException): void => {
     if (this.closed || performance.now() - this.reportedAt < QUIET_MS) return;
     this.reportedAt = performance.now();
-    this.logger.warn(
-      `Redis failed: ${error.message || error.code}. Runs are safe in the database, but may be late.`,
-    );
+    const cause = error.message.replace(/\.$/, '') || error.code;
+    this.logger.warn(`Redis failed: ${cause}. Runs are safe in the database, but may be late.`);
   };
 
   /** Waits, briefly, until Redis has answered what has been sent. */

@@ -36,6 +36,15 @@ describe('when Redis fails', () => {
       for (const run of await Promise.all(ends)) expect(run.status).toBe('completed');
     }));
 
+  it('boots with a wrong password, and says so without showing it', () =>
+    withFleet({}, async ({ boot, redis }) => {
+      await redis.call('CONFIG', 'SET', 'requirepass', 'right');
+      const connection = redis.url.replace('//', '//:mistaken@');
+      const { logs } = await boot('worker', { fleet: { connection } });
+      await until(() => logs.some((line) => line.includes('Redis failed: WRONGPASS')));
+      expect(logs.join('\n')).not.toMatch(/mistaken|\.\. Runs/);
+    }));
+
   it('finishes the run in hand and shuts down during an outage', () =>
     withFleet({}, async ({ boot, redis }) => {
       const worker = await boot('worker');
