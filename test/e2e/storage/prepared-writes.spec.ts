@@ -1,6 +1,6 @@
 import { beforeEach, describe, expect, it } from '@jest/globals';
 import { sql } from '../../../src/storage/index.js';
-import { batchRows } from '../../../src/storage/runs/batch-rows.js';
+import { batchRows } from '../../../src/storage/batch-rows.js';
 import { dialect } from '../../support/database.js';
 import { until } from '../../support/until.js';
 import { useStorage, watchStatements } from './storage-fixture.js';
@@ -14,7 +14,8 @@ beforeEach(async () => {
 
 describe('the rows of a batch', () => {
   const texts = ['', 'NULL', ' a ', '{"a":"b\\"c"}', '\\', 'a,b', '\0', '\ud83d', '\ude00', '😀'];
-  const items = [...texts, undefined].map((text, n) => ({ n, text }));
+  const escapes = ['null', '"', '\\"', "'; $1 ?", '}', '\n', '\\\0', '\uffff', '\uffff0041'];
+  const items = [...texts, ...escapes, undefined].map((text, n) => ({ n, text }));
   const read = async (some) => {
     const columns: any = {
       n: ['bigint', ({ n }) => n],
