@@ -1,3 +1,4 @@
+export { batchRows, type Columns } from './batch-rows.js';
 export { auditTable } from './audit-table.js';
 export { Database, type DatabaseOptions, type WriteKind } from './database.js';
 export type { Dialect } from './dialects/dialect.js';

@@ -2,7 +2,7 @@ import type { Fence } from '../../../lib/engine/index.js';
 import type { Database } from '../database.js';
 import type { Executor } from '../executor.js';
 import { sql, type Sql } from '../sql.js';
-import { batchRows, type Columns } from './batch-rows.js';
+import { batchRows, type Columns } from '../batch-rows.js';
 
 /**
  * The condition that a run has not ended. An ended run keeps its token, so its end can repeat.

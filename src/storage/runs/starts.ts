@@ -2,7 +2,7 @@ import type { NewRun, RunRecord } from '../../../lib/engine/index.js';
 import type { Database, WriteKind } from '../database.js';
 import { sql } from '../sql.js';
 import { fitName } from '../text.js';
-import { batchRows, type Columns } from './batch-rows.js';
+import { batchRows, type Columns } from '../batch-rows.js';
 import { toRun, type RunRow } from './rows.js';
 
 const stored: Columns<NewRun> = {

@@ -21,7 +21,7 @@ export function run({ quick, log }) {
         ...options,
       };
     }
-    const [warmUp, rounds] = quick ? [3, 3] : [3, 7];
+    const [warmUp, rounds] = quick ? [3, 3] : [5, 11];
     const { off, reading, writing } = await withServers(wanted, async (servers) => {
       const contenders = Object.fromEntries(
         Object.entries(servers).map(([name, server]) => [

@@ -1,7 +1,7 @@
-import type { Dialect } from '../dialects/dialect.js';
-import { sql, Sql } from '../sql.js';
+import type { Dialect } from './dialects/dialect.js';
+import { sql, Sql } from './sql.js';
 
-type Value = string | number | undefined;
+type Value = string | number | null | undefined;
 type Column<Item> = [type: 'text' | 'bigint', of: (item: Item) => Value];
 
 /** The values that a batch carries: for each column, its type and how to get it from an item. */
