@@ -134,7 +134,7 @@ export function kindOf(step: Step, callKinds: readonly string[]): string | undef
 }
 
 /** The bodies directly inside a step. */
-export function bodiesOf({ foreach, parallel }: Step): Body[] {
+function bodiesOf({ foreach, parallel }: Step): Body[] {
   return foreach ? [foreach] : Object.values(parallel ?? {});
 }
 

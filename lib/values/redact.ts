@@ -4,7 +4,7 @@ import { setOwn } from './json.js';
 import { flatten, isSensitiveKey } from './sensitive-keys.js';
 
 /** What stands in for a secret. */
-export const REDACTED = '[redacted]';
+const REDACTED = '[redacted]';
 
 /** What to redact beyond the usual keys. */
 export interface RedactOptions {

@@ -1,4 +1,4 @@
-import { McpConfigurationError } from '../options/configuration-error.js';
+import { OptionalModule } from '../options/optional-module.js';
 import * as is from '../options/rules.js';
 import { type Settings, tenantNeeded } from '../options/settings.js';
 
@@ -20,46 +20,30 @@ export interface McpAuthoringOptions {
 /** The options with defaults filled in. */
 export type AuthoringSettings = ReturnType<typeof resolveOptions>;
 
-const roles: is.Rule = (value, path) =>
-  Array.isArray(value) && value.includes('*')
-    ? [`${path} holds '*', which is no role. For any principal write ${path}: '*'.`]
-    : is.or('*', is.list(is.text, { allowEmpty: false }))(value, path);
-
-const quota = is.must(
-  'a whole number from 1 to 100000',
-  (value) => is.count(value, '').length === 0 && Number(value) <= 100_000,
+/** Takes the module's options, and words its boot errors. */
+export const authoringModule = new OptionalModule<McpAuthoringOptions, 'McpAuthoring'>(
+  'McpAuthoring',
 );
+
+const quota = is.countUpTo(100_000);
 
 const optionsRule = is.shape(
   {
-    roles,
-    runRoles: roles,
+    roles: is.roles,
+    runRoles: is.roles,
     hiddenTools: is.list(is.text),
     quotas: is.shape({ drafts: quota, artifacts: quota, deployments: quota }),
   },
   ['roles'],
 );
 
-/** What `forRootAsync` takes. */
-export const asyncRule = is.shape({
-  imports: is.anything,
-  inject: is.anything,
-  useFactory: is.callback,
-  useClass: is.callback,
-  useExisting: is.anything,
-  provideInjectionTokensFrom: is.anything,
-});
-
-/** Fails the boot if there are any faults. */
-export function refuseFaults(faults: string[]): void {
-  if (faults.length === 0) return;
-  throw new McpConfigurationError(faults.map((fault) => `McpAuthoringModule: ${fault}`));
-}
-
 /** Checks the options, and fills in the defaults. */
 export function resolveOptions(options: McpAuthoringOptions, core: Settings) {
   const lacksTenant = core.auth.tenant === undefined && core.problems.length === 0;
-  refuseFaults([...optionsRule(options, ''), ...(lacksTenant ? [tenantNeeded('authoring')] : [])]);
+  authoringModule.refuse([
+    ...optionsRule(options, ''),
+    ...(lacksTenant ? [tenantNeeded('authoring')] : []),
+  ]);
   const { roles, runRoles = [], hiddenTools = [], quotas = {} } = options;
   return {
     roles,

@@ -10,7 +10,11 @@ import { Registrar } from '../catalog/registrar.js';
 import { SETTINGS, type Settings } from '../options/settings.js';
 import { Graphs } from '../workflows/graphs/graphs.js';
 import { Artifacts } from './artifacts.js';
-import { AUTHORING_SETTINGS, type AuthoringSettings, refuseFaults } from './authoring-options.js';
+import {
+  AUTHORING_SETTINGS,
+  type AuthoringSettings,
+  authoringModule,
+} from './authoring-options.js';
 import { Capabilities } from './capabilities.js';
 import { DeploymentRuns } from './deployment-runs.js';
 import { Deployments } from './deployments.js';
@@ -51,7 +55,10 @@ export class AuthoringLifecycle implements OnModuleInit, OnApplicationBootstrap 
       ...deploymentTools(this.deployments),
       runTool(this.runs),
     ];
-    refuseFaults([...tools.flatMap((tool) => this.register(tool)), ...this.serveFormat()]);
+    authoringModule.refuse([
+      ...tools.flatMap((tool) => this.register(tool)),
+      ...this.serveFormat(),
+    ]);
   }
 
   // Only a warning, as the app may register such a tool later.

@@ -1,20 +1,17 @@
 import {
   type ConfigurableModuleAsyncOptions,
-  ConfigurableModuleBuilder,
   type DynamicModule,
   Module,
   type Provider,
 } from '@nestjs/common';
-import { SETTINGS, type Settings } from '../options/settings.js';
 import { ArtifactStore, DeploymentStore, DraftStore } from '../storage/authoring/index.js';
 import { Database } from '../storage/index.js';
 import { Artifacts } from './artifacts.js';
 import {
-  asyncRule,
   AUTHORING_SETTINGS,
+  authoringModule,
   type AuthoringSettings,
   type McpAuthoringOptions,
-  refuseFaults,
   resolveOptions,
 } from './authoring-options.js';
 import { AuthoringLifecycle } from './authoring.lifecycle.js';
@@ -30,23 +27,8 @@ export type McpAuthoringAsyncOptions = ConfigurableModuleAsyncOptions<
   'createMcpAuthoringOptions'
 >;
 
-const { ConfigurableModuleClass, MODULE_OPTIONS_TOKEN } =
-  new ConfigurableModuleBuilder<McpAuthoringOptions>({ moduleName: 'McpAuthoring' })
-    .setClassMethodName('forRoot')
-    .setFactoryMethodName('createMcpAuthoringOptions')
-    .build();
-
-const settings: Provider = {
-  provide: AUTHORING_SETTINGS,
-  inject: [MODULE_OPTIONS_TOKEN, { token: SETTINGS, optional: true }],
-  useFactory(options: McpAuthoringOptions, core?: Settings) {
-    if (!core) refuseFaults(['import McpModule.forRoot() as well.']);
-    return resolveOptions(options, core!);
-  },
-};
-
-const PROVIDERS = [
-  settings,
+const providers = [
+  authoringModule.settings(AUTHORING_SETTINGS, resolveOptions),
   store(DraftStore, 'drafts'),
   store(ArtifactStore, 'artifacts'),
   store(DeploymentStore, 'deployments'),
@@ -71,18 +53,12 @@ const PROVIDERS = [
 @Module({})
 export class McpAuthoringModule {
   static forRoot(options: McpAuthoringOptions): DynamicModule {
-    return assemble(ConfigurableModuleClass.forRoot(options));
+    return authoringModule.forRoot(options, { module: McpAuthoringModule, providers });
   }
 
   static forRootAsync(options: McpAuthoringAsyncOptions): DynamicModule {
-    refuseFaults(asyncRule(options, ''));
-    return assemble(ConfigurableModuleClass.forRootAsync(options));
+    return authoringModule.forRootAsync(options, { module: McpAuthoringModule, providers });
   }
-}
-
-function assemble(base: DynamicModule): DynamicModule {
-  const providers = [...(base.providers ?? []), ...PROVIDERS];
-  return { ...base, module: McpAuthoringModule, providers };
 }
 
 function store(

@@ -1,6 +1,6 @@
 import type { Queue, Worker } from 'bullmq';
 import type { Redis } from 'ioredis';
-import { bullMqModule } from './bullmq-options.js';
+import { importPeers } from '../options/import-peers.js';
 
 /** What the module uses of its optional peers. */
 export interface Peers {
@@ -10,14 +10,10 @@ export interface Peers {
 }
 
 /** Loads them, or fails the boot. */
-export async function loadPeers(): Promise<Peers> {
-  try {
+export function loadPeers(): Promise<Peers> {
+  return importPeers('McpBullMqModule', ['bullmq', 'ioredis'], async () => {
     const { Redis } = await import('ioredis');
     const { Queue, Worker } = await import('bullmq');
     return { Queue, Worker, Redis };
-  } catch (error) {
-    if (String((error as NodeJS.ErrnoException).code).endsWith('MODULE_NOT_FOUND'))
-      bullMqModule.refuse(['it needs bullmq and ioredis. Run: npm install bullmq ioredis']);
-    throw error;
-  }
+  });
 }

@@ -1,5 +1,5 @@
 import { type Duration, parseDuration } from '../../lib/values/duration.js';
-import { McpConfigurationError } from '../options/configuration-error.js';
+import { OptionalModule } from '../options/optional-module.js';
 import * as is from '../options/rules.js';
 
 /** The options of `McpDatabaseModule.forRoot`. */
@@ -19,18 +19,16 @@ export interface McpDatabaseOptions {
 /** The options with defaults filled in and the timeout in milliseconds. */
 export type DatabaseSettings = ReturnType<typeof resolveOptions>;
 
-const roles: is.Rule = (value, path) =>
-  Array.isArray(value) && value.includes('*')
-    ? [`${path} holds '*', which is no role. For any principal write ${path}: '*'.`]
-    : is.or('*', is.list(is.text, { allowEmpty: false }))(value, path);
+/** Takes the module's options, and words its boot errors. */
+export const databaseModule = new OptionalModule<
+  Omit<McpDatabaseOptions, 'connection'>,
+  'McpDatabase'
+>('McpDatabase');
 
 const rules = {
   connection: is.text,
-  roles,
-  maxRows: is.must(
-    'a whole number from 1 to 100000',
-    (value) => is.count(value, '').length === 0 && Number(value) <= 100_000,
-  ),
+  roles: is.roles,
+  maxRows: is.countUpTo(100_000),
   timeout: is.duration(1, parseDuration('1h')),
   allowMcpTables: is.flag,
 };
@@ -41,26 +39,12 @@ const besideFactory: is.Rule = (_, path) => [`${path} goes beside useFactory, no
 export const DATABASE_RULES = {
   forRoot: is.shape(rules, ['roles']),
   factory: is.shape({ ...rules, connection: besideFactory }, ['roles']),
-  forRootAsync: is.shape({
-    connection: is.text,
-    imports: is.anything,
-    inject: is.anything,
-    useFactory: is.callback,
-    useClass: is.callback,
-    useExisting: is.anything,
-    provideInjectionTokensFrom: is.anything,
-  }),
+  beside: { connection: rules.connection },
 };
-
-/** Fails the boot if there are any faults. */
-export function refuseFaults(faults: string[]): void {
-  if (faults.length === 0) return;
-  throw new McpConfigurationError(faults.map((fault) => `McpDatabaseModule: ${fault}`));
-}
 
 /** Checks the options by `rule`, and fills in the defaults. */
 export function resolveOptions(options: McpDatabaseOptions, rule: is.Rule) {
-  refuseFaults(rule(options, ''));
+  databaseModule.refuse(rule(options, ''));
   return {
     roles: options.roles,
     maxRows: options.maxRows ?? 200,

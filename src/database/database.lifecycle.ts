@@ -2,7 +2,7 @@ import { Logger, type OnModuleInit } from '@nestjs/common';
 import type { ToolRegistry } from '../catalog/tool.registry.js';
 import type { Database } from '../storage/index.js';
 import type { ReadOnlyConnection } from '../storage/read-only/index.js';
-import { type DatabaseSettings, refuseFaults } from './database-options.js';
+import { type DatabaseSettings, databaseModule } from './database-options.js';
 import { readableOwnTables } from './own-tables.js';
 import { queryTool } from './query.tool.js';
 import { schemaTool, tablesTool } from './schema.tools.js';
@@ -39,7 +39,7 @@ export class DatabaseLifecycle implements OnModuleInit {
     await this.database.open();
     const readable = await readableOwnTables(this.connection, this.database, this.tablePrefix);
     if (readable.length === 0) return;
-    refuseFaults([
+    databaseModule.refuse([
       `its connection can read ${readable.join(', ')}, where every caller's arguments and ` +
         'results are kept. Connect as a database role that cannot, or set allowMcpTables: true.',
     ]);

@@ -1,23 +1,15 @@
-import {
-  type ConfigurableModuleAsyncOptions,
-  ConfigurableModuleBuilder,
-  type DynamicModule,
-  Module,
-  type Provider,
-} from '@nestjs/common';
+import { type ConfigurableModuleAsyncOptions, type DynamicModule, Module } from '@nestjs/common';
 import { getDataSourceToken } from '@nestjs/typeorm';
 import type { DataSource } from 'typeorm';
 import { ToolRegistry } from '../catalog/tool.registry.js';
-import { McpConfigurationError } from '../options/configuration-error.js';
 import type { Rule } from '../options/rules.js';
-import { SETTINGS, type Settings } from '../options/settings.js';
 import { errorMessage } from '../storage/errors.js';
 import { Database } from '../storage/index.js';
 import { ReadOnlyConnection } from '../storage/read-only/index.js';
 import {
   DATABASE_RULES,
+  databaseModule,
   type McpDatabaseOptions,
-  refuseFaults,
   resolveOptions,
 } from './database-options.js';
 import { DatabaseLifecycle } from './database.lifecycle.js';
@@ -31,12 +23,6 @@ export type McpDatabaseAsyncOptions = ConfigurableModuleAsyncOptions<
 > &
   Pick<McpDatabaseOptions, 'connection'>;
 
-const { ConfigurableModuleClass, MODULE_OPTIONS_TOKEN } =
-  new ConfigurableModuleBuilder<LateOptions>({ moduleName: 'McpDatabase' })
-    .setClassMethodName('forRoot')
-    .setFactoryMethodName('createMcpDatabaseOptions')
-    .build();
-
 /**
  * Gives agents read-only SQL, as the tools `db_query`, `db_tables` and `db_schema`. Connect as a
  * database role that may read only what these callers may see: that is the real boundary.
@@ -49,58 +35,45 @@ const { ConfigurableModuleClass, MODULE_OPTIONS_TOKEN } =
 @Module({})
 export class McpDatabaseModule {
   static forRoot(options: McpDatabaseOptions): DynamicModule {
-    refuseFaults(DATABASE_RULES.forRoot(options, ''));
-    const base = ConfigurableModuleClass.forRoot(options);
-    return assemble(base, DATABASE_RULES.forRoot, options.connection);
+    databaseModule.refuse(DATABASE_RULES.forRoot(options, ''));
+    return databaseModule.forRoot(options, assemble(DATABASE_RULES.forRoot, options.connection));
   }
 
   /** `connection` goes beside `useFactory`, and the rest in its result. */
   static forRootAsync(options: McpDatabaseAsyncOptions): DynamicModule {
-    refuseFaults(DATABASE_RULES.forRootAsync(options, ''));
-    const base = ConfigurableModuleClass.forRootAsync(options);
-    return assemble(base, DATABASE_RULES.factory, options.connection);
+    // A name that is no text is refused below, and must not be made into a token first.
+    const name = typeof options?.connection === 'string' ? options.connection : undefined;
+    const module = assemble(DATABASE_RULES.factory, name);
+    return databaseModule.forRootAsync(options, module, DATABASE_RULES.beside);
   }
 }
 
-function assemble(base: DynamicModule, rule: Rule, name?: string): DynamicModule {
-  const optional = [getDataSourceToken(name), ToolRegistry, Database, SETTINGS];
-  const lifecycle: Provider = {
-    provide: DatabaseLifecycle,
-    inject: [MODULE_OPTIONS_TOKEN, ...optional.map((token) => ({ token, optional: true }))],
-    useFactory(
-      options: McpDatabaseOptions,
-      dataSource?: DataSource,
-      registry?: ToolRegistry,
-      database?: Database,
-      core?: Settings,
-    ) {
-      const settings = resolveOptions(options, rule);
-      if (!registry || !database || !core) throw fault('import McpModule.forRoot() as well.');
-      const connection = connect(dataSource, name);
-      return new DatabaseLifecycle(
-        settings,
-        connection,
+function assemble(rule: Rule, name?: string): DynamicModule {
+  const lifecycle = databaseModule.settings(
+    DatabaseLifecycle,
+    (options, core, registry: ToolRegistry, database: Database, dataSource?: DataSource) =>
+      new DatabaseLifecycle(
+        resolveOptions(options, rule),
+        connect(dataSource, name),
         registry,
         database,
         core.storage.tablePrefix,
-      );
-    },
-  };
-  return { ...base, module: McpDatabaseModule, providers: [...(base.providers ?? []), lifecycle] };
+      ),
+    [ToolRegistry, Database, getDataSourceToken(name)],
+  );
+  return { module: McpDatabaseModule, providers: [lifecycle] };
 }
 
 function connect(dataSource: DataSource | undefined, name?: string): ReadOnlyConnection {
   if (!dataSource) {
     const which = name ? `connection named '${name}'` : 'default connection';
-    throw fault(`TypeORM has no ${which}. Give connection the name in a TypeOrmModule.forRoot().`);
+    throw databaseModule.error(
+      `TypeORM has no ${which}. Give connection the name in a TypeOrmModule.forRoot().`,
+    );
   }
   try {
     return new ReadOnlyConnection(dataSource);
   } catch (error) {
-    throw fault(errorMessage(error));
+    throw databaseModule.error(errorMessage(error));
   }
-}
-
-function fault(message: string): Error {
-  return new McpConfigurationError([`McpDatabaseModule: ${message}`]);
 }

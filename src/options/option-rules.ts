@@ -44,8 +44,7 @@ export const rateLimitRule = is.shape(rate, ['calls', 'per']);
 /** The module's guardrails, or a tool's. */
 export const guardrailsRule = is.shape({ input: guardrailList, output: guardrailList });
 
-/** The endpoint's path. */
-export const pathRule = is.matching(/^\/?[\w.~-]+(\/[\w.~-]+)*\/?$/, "a fixed path such as 'mcp'");
+const pathRule = is.matching(/^\/?[\w.~-]+(\/[\w.~-]+)*\/?$/, "a fixed path such as 'mcp'");
 
 /** Every option of the module. */
 export const moduleRule = is.shape(

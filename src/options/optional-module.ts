@@ -9,14 +9,14 @@ import { McpConfigurationError } from './configuration-error.js';
 import * as is from './rules.js';
 import { SETTINGS, type Settings } from './settings.js';
 
-const asyncRule = is.shape({
+const ASYNC_RULES = {
   imports: is.anything,
   inject: is.anything,
   useFactory: is.callback,
   useClass: is.callback,
   useExisting: is.anything,
   provideInjectionTokensFrom: is.anything,
-});
+};
 
 /** The options of an optional module's `forRootAsync`. */
 export type AsyncOptions<Options, Name extends string> = ConfigurableModuleAsyncOptions<
@@ -34,22 +34,33 @@ export class OptionalModule<Options, Name extends string> {
       .build();
   }
 
-  /** Fails the boot if there are any faults. */
-  refuse(faults: string[]): void {
-    if (faults.length > 0)
-      throw new McpConfigurationError(faults.map((fault) => `${this.name}Module: ${fault}`));
+  /** The error that fails the boot. */
+  error(...faults: string[]): McpConfigurationError {
+    return new McpConfigurationError(faults.map((fault) => `${this.name}Module: ${fault}`));
   }
 
-  /** Provides what `resolve` makes of the options. */
-  settings(
+  /** Fails the boot if there are any faults. */
+  refuse(faults: string[]): void {
+    if (faults.length > 0) throw this.error(...faults);
+  }
+
+  /**
+   * Provides what `resolve` makes of the options, and of the providers in `inject`. Those are
+   * optional to Nest, so that an app without `McpModule` is told just that.
+   */
+  settings<Injected extends unknown[]>(
     token: InjectionToken,
-    resolve: (options: Options, core: Settings) => unknown,
+    resolve: (options: Options, core: Settings, ...injected: Injected) => unknown,
+    inject: InjectionToken[] = [],
   ): Provider {
+    const optional = [SETTINGS, ...inject].map((each) => ({ token: each, optional: true }));
     return {
       provide: token,
-      inject: [this.host.MODULE_OPTIONS_TOKEN, { token: SETTINGS, optional: true }],
-      useFactory: (options: Options, core?: Settings) =>
-        core ? resolve(options, core) : this.refuse(['import McpModule.forRoot() as well.']),
+      inject: [this.host.MODULE_OPTIONS_TOKEN, ...optional],
+      useFactory: (options: Options, core: Settings | undefined, ...injected: Injected) => {
+        if (!core) throw this.error('import McpModule.forRoot() as well.');
+        return resolve(options, core, ...injected);
+      },
     };
   }
 
@@ -57,8 +68,13 @@ export class OptionalModule<Options, Name extends string> {
     return merge(this.host.ConfigurableModuleClass.register(options as Options & object), module);
   }
 
-  forRootAsync(options: AsyncOptions<Options, Name>, module: DynamicModule): DynamicModule {
-    this.refuse(asyncRule(options, ''));
+  /** `beside` checks the module's own options that are given beside `useFactory`. */
+  forRootAsync(
+    options: AsyncOptions<Options, Name>,
+    module: DynamicModule,
+    beside: Record<string, is.Rule> = {},
+  ): DynamicModule {
+    this.refuse(is.shape({ ...beside, ...ASYNC_RULES })(options, ''));
     return merge(this.host.ConfigurableModuleClass.registerAsync(options), module);
   }
 }

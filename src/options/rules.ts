@@ -24,6 +24,14 @@ export const count = must(
   (v) => Number.isSafeInteger(v) && Number(v) > 0,
 );
 
+/** A `count` that is no more than `most`. */
+export function countUpTo(most: number): Rule {
+  return must(
+    `a whole number from 1 to ${most}`,
+    (value) => count(value, '').length === 0 && Number(value) <= most,
+  );
+}
+
 /** Text that matches `pattern`. */
 export function matching(pattern: RegExp, expected: string): Rule {
   return must(expected, (value) => typeof value === 'string' && pattern.test(value));
@@ -63,6 +71,12 @@ export function list(item: Rule, { allowEmpty = true } = {}): Rule {
 export function or(literal: unknown, rule: Rule): Rule {
   return (value, path) => (value === literal ? [] : rule(value, path));
 }
+
+/** Role names, or `'*'` for any principal. */
+export const roles: Rule = (value, path) =>
+  Array.isArray(value) && value.includes('*')
+    ? [`${path} holds '*', which is no role. For any principal write ${path}: '*'.`]
+    : or('*', list(text, { allowEmpty: false }))(value, path);
 
 /** An object with these keys and no others. */
 export function shape(rules: Record<string, Rule>, required: string[] = []): Rule {

@@ -1,8 +1,11 @@
 import { OPTION_RULES } from '../catalog/tool-rules.js';
-import { McpConfigurationError } from '../options/configuration-error.js';
+import { OptionalModule } from '../options/optional-module.js';
 import * as is from '../options/rules.js';
 import { type Settings, tenantNeeded } from '../options/settings.js';
 import { type McpRemotesOptions, type RemotePolicy, sharedOptions } from './remotes-options.js';
+
+/** Takes the module's options, and words its boot errors. */
+export const remotesModule = new OptionalModule<McpRemotesOptions, 'McpRemotes'>('McpRemotes');
 
 const serverName = is.matching(
   /^[A-Za-z][\w-]{0,31}$/,
@@ -69,16 +72,6 @@ const servers: is.Rule = (value, path) => {
 /** The check of the module's options. */
 export const optionsRule = is.shape({ servers }, ['servers']);
 
-/** The check of what `forRootAsync` is given. */
-export const asyncOptionsRule = is.shape({
-  imports: is.anything,
-  inject: is.anything,
-  useFactory: is.callback,
-  useClass: is.callback,
-  useExisting: is.anything,
-  provideInjectionTokensFrom: is.anything,
-});
-
 /** What would have every tool of a remote refused, found now as the remote may be down at boot. */
 export function accessFaults(options: McpRemotesOptions, { auth, authorize }: Settings): string[] {
   return Object.entries(options.servers).flatMap(([name, { roles, scopes, approval }]) => {
@@ -91,16 +84,6 @@ export function accessFaults(options: McpRemotesOptions, { auth, authorize }: Se
     if (approval && auth.tenant === undefined) faults.push(tenantNeeded('approval'));
     return faults.map((fault) => `servers.${name}: ${fault}`);
   });
-}
-
-/** The error that fails the boot. */
-export function bootError(...faults: string[]): Error {
-  return new McpConfigurationError(faults.map((fault) => `McpRemotesModule: ${fault}`));
-}
-
-/** Fails the boot if there are any faults. */
-export function refuseFaults(faults: string[]): void {
-  if (faults.length > 0) throw bootError(...faults);
 }
 
 function exposedButNotTaken({ expose, tools }: RemotePolicy, path: string): string[] {

@@ -1,6 +1,6 @@
 import type { OnApplicationShutdown, OnModuleInit } from '@nestjs/common';
 import type { Remote } from './remote.js';
-import { refuseFaults } from './remotes-rules.js';
+import { remotesModule } from './remotes-rules.js';
 
 const BOOT_WAIT_MS = 3000;
 
@@ -12,7 +12,7 @@ export class RemotesLifecycle implements OnModuleInit, OnApplicationShutdown {
   ) {}
 
   async onModuleInit(): Promise<void> {
-    refuseFaults(this.faults);
+    remotesModule.refuse(this.faults);
     let timer: NodeJS.Timeout | undefined;
     await Promise.race([
       Promise.allSettled(this.remotes.map((remote) => remote.ensure())),

@@ -1,24 +1,12 @@
-import {
-  type ConfigurableModuleAsyncOptions,
-  ConfigurableModuleBuilder,
-  type DynamicModule,
-  Module,
-  type Provider,
-} from '@nestjs/common';
+import { type ConfigurableModuleAsyncOptions, type DynamicModule, Module } from '@nestjs/common';
 import { Catalog } from '../catalog/catalog.js';
 import { Registrar } from '../catalog/registrar.js';
 import { Sources } from '../catalog/sources.js';
-import { SETTINGS, type Settings } from '../options/settings.js';
+import type { Settings } from '../options/settings.js';
 import { RemoteTools } from './remote-tools.js';
 import { Remote } from './remote.js';
 import type { McpRemotesOptions } from './remotes-options.js';
-import {
-  accessFaults,
-  asyncOptionsRule,
-  bootError,
-  optionsRule,
-  refuseFaults,
-} from './remotes-rules.js';
+import { accessFaults, optionsRule, remotesModule } from './remotes-rules.js';
 import { RemotesLifecycle } from './remotes.lifecycle.js';
 import { loadSdk } from './sdk.js';
 
@@ -28,11 +16,9 @@ export type McpRemotesAsyncOptions = ConfigurableModuleAsyncOptions<
   'createMcpRemotesOptions'
 >;
 
-const { ConfigurableModuleClass, MODULE_OPTIONS_TOKEN } =
-  new ConfigurableModuleBuilder<McpRemotesOptions>({ moduleName: 'McpRemotes' })
-    .setClassMethodName('forRoot')
-    .setFactoryMethodName('createMcpRemotesOptions')
-    .build();
+const providers = [
+  remotesModule.settings(RemotesLifecycle, createLifecycle, [Registrar, Catalog, Sources]),
+];
 
 /**
  * Makes the tools of other MCP servers tools of this app, for its workflows and agents to call.
@@ -48,36 +34,23 @@ const { ConfigurableModuleClass, MODULE_OPTIONS_TOKEN } =
 @Module({})
 export class McpRemotesModule {
   static forRoot(options: McpRemotesOptions): DynamicModule {
-    refuseFaults(optionsRule(options, ''));
-    return assemble(ConfigurableModuleClass.forRoot(options));
+    remotesModule.refuse(optionsRule(options, ''));
+    return remotesModule.forRoot(options, { module: McpRemotesModule, providers });
   }
 
   static forRootAsync(options: McpRemotesAsyncOptions): DynamicModule {
-    refuseFaults(asyncOptionsRule(options, ''));
-    return assemble(ConfigurableModuleClass.forRootAsync(options));
+    return remotesModule.forRootAsync(options, { module: McpRemotesModule, providers });
   }
-}
-
-function assemble(base: DynamicModule): DynamicModule {
-  const optional = [SETTINGS, Registrar, Catalog, Sources];
-  const lifecycle: Provider = {
-    provide: RemotesLifecycle,
-    inject: [MODULE_OPTIONS_TOKEN, ...optional.map((token) => ({ token, optional: true }))],
-    useFactory: createLifecycle,
-  };
-  return { ...base, module: McpRemotesModule, providers: [...(base.providers ?? []), lifecycle] };
 }
 
 async function createLifecycle(
   options: McpRemotesOptions,
-  core?: Settings,
-  registrar?: Registrar,
-  catalog?: Catalog,
-  sources?: Sources,
+  core: Settings,
+  registrar: Registrar,
+  catalog: Catalog,
+  sources: Sources,
 ): Promise<RemotesLifecycle> {
-  refuseFaults(optionsRule(options, ''));
-  if (!core || !registrar || !catalog || !sources)
-    throw bootError('import McpModule.forRoot() as well.');
+  remotesModule.refuse(optionsRule(options, ''));
   const sdk = await loadSdk();
   const identity = { name: core.name, version: core.version };
   const remotes = Object.entries(options.servers).map(([name, server]) => {
@@ -85,7 +58,9 @@ async function createLifecycle(
     return new Remote(name, { server, sdk, identity }, tools);
   });
   const taken = remotes.filter(({ name }) => sources.all().some((other) => other.name === name));
-  refuseFaults(taken.map(({ name }) => `there are two servers named '${name}'. Rename one.`));
+  remotesModule.refuse(
+    taken.map(({ name }) => `there are two servers named '${name}'. Rename one.`),
+  );
   for (const remote of remotes) sources.add(remote);
   return new RemotesLifecycle(remotes, accessFaults(options, core));
 }

@@ -5,7 +5,7 @@ import { isUnavailable } from './errors.js';
 export const BATCH_ROWS = 256;
 
 /** Keeps a batch within MySQL's packet limit. An item above it goes alone. */
-export const BATCH_BYTES = 1024 * 1024;
+const BATCH_BYTES = 1024 * 1024;
 
 interface Write<Item, Result> {
   item: Item;

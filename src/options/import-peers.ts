@@ -1,0 +1,20 @@
+import { McpConfigurationError } from './configuration-error.js';
+
+/** Has `load` import optional peers. A missing one fails the boot with the command that installs it. */
+export async function importPeers<T>(
+  module: string,
+  packages: string[],
+  load: () => Promise<T>,
+): Promise<T> {
+  try {
+    return await load();
+  } catch (error) {
+    const { code, message } = error as NodeJS.ErrnoException;
+    if (!String(code).endsWith('MODULE_NOT_FOUND')) throw error;
+    // What is missing may also be a peer of theirs, which only the cause names.
+    const cause = message.split('\n')[0];
+    throw new McpConfigurationError([
+      `${module}: it needs ${packages.join(' and ')} (${cause}). Run: npm install ${packages.join(' ')}`,
+    ]);
+  }
+}
