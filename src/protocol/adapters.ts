@@ -1,9 +1,9 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { Changes } from '../catalog/changes.js';
-import { isRecord } from '../options/rules.js';
 import { SETTINGS, type Settings } from '../options/settings.js';
 import { RunTasks } from '../workflows/tasks/run-tasks.js';
 import type { Adapter, Exchange, Services } from './adapter.js';
+import { claims2026 } from './messages.js';
 import { Methods } from './methods/methods.js';
 
 /** Finds the adapter for a request's era. It loads each, and with it that era's SDK, on first use. */
@@ -44,12 +44,8 @@ export class Adapters {
 }
 
 /** Whether a message is for the 2026 SDK to answer, if only to say that it does not know the version. */
-export function isEra2026(message: unknown, versionHeader?: unknown): boolean {
-  if (isRecord(message)) {
-    const meta = isRecord(message.params) ? message.params._meta : undefined;
-    if (isRecord(meta) && 'io.modelcontextprotocol/protocolVersion' in meta) return true;
-    if (message.method === 'server/discover') return true;
-  }
+function isEra2026(message: unknown, versionHeader: unknown): boolean {
+  if (claims2026(message)) return true;
   return (
     typeof versionHeader === 'string' &&
     !/^(1\d{3}|20[01]\d|202[0-5])-\d\d-\d\d$/.test(versionHeader)

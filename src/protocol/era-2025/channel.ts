@@ -5,11 +5,10 @@ import {
   type ServerNotification,
   type ServerRequest,
 } from '@modelcontextprotocol/sdk/types.js';
+import { MAX_TIMER_MS } from '../../../lib/values/duration.js';
 import type { ClientChannel } from '../../calls/client-channel.js';
-import { type ClientRequest, LOG_LEVELS, type LogLevel } from '../../catalog/tool-context.js';
-
-// The call's own deadline ends a wait for an answer, through its signal.
-const LONGEST_TIMER = 2 ** 31 - 1;
+import type { ClientRequest, LogLevel } from '../../catalog/tool-context.js';
+import { takesLog, takesRequest } from '../client-wishes.js';
 
 /** What the SDK gives the handler of one request. */
 export type Extra = RequestHandlerExtra<ServerRequest, ServerNotification>;
@@ -36,19 +35,12 @@ export function channelOf(client: ClientState, extra: Link): ClientChannel {
       notify({ method: 'notifications/progress', params });
     },
     log(level, data) {
-      if (LOG_LEVELS.indexOf(level) < LOG_LEVELS.indexOf(client.logLevel)) return;
+      if (!takesLog(client.logLevel, level)) return;
       notify({ method: 'notifications/message', params: { level, data } });
     },
-    canAsk: (method) => takes(client.getClientCapabilities(), method),
+    canAsk: (method) => takesRequest(client.getClientCapabilities(), method),
     ask: (request, signal) => ask(extra, request, signal),
   };
-}
-
-function takes({ elicitation, sampling, roots }: ClientCapabilities = {}, method: string): boolean {
-  if (method === 'elicitation/create')
-    return elicitation !== undefined && (!!elicitation.form || !elicitation.url);
-  if (method === 'sampling/createMessage') return sampling !== undefined;
-  return method === 'roots/list' && roots !== undefined;
 }
 
 // Given the call's signal, the SDK would cancel a request that was answered long ago.
@@ -58,7 +50,8 @@ async function ask(extra: Link, request: ClientRequest, signal: AbortSignal): Pr
   const withdraw = () => waiting.abort('The call has ended.');
   signal.addEventListener('abort', withdraw);
   try {
-    const options = { signal: waiting.signal, timeout: LONGEST_TIMER };
+    // The call's own deadline ends the wait, through its signal.
+    const options = { signal: waiting.signal, timeout: MAX_TIMER_MS };
     return await extra.sendRequest(request as ServerRequest, ResultSchema, options);
   } finally {
     signal.removeEventListener('abort', withdraw);

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { AuthInfo } from '@modelcontextprotocol/sdk/server/auth/types.js';
 import { WebStandardStreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js';
 import { ErrorCode, isJSONRPCRequest, type RequestId } from '@modelcontextprotocol/sdk/types.js';
+import { MAX_TIMER_MS } from '../../../lib/values/duration.js';
 import type { Principal } from '../../../lib/values/principal.js';
 import type { Caller } from '../../auth/caller.js';
 import type { Exchange, Services } from '../adapter.js';
@@ -9,8 +10,6 @@ import { type Answer, errorAnswer } from '../http/answer.js';
 import { relay, toWebRequest } from '../http/web.js';
 import type { Extra } from './channel.js';
 import { Server2025 } from './server.js';
-
-const LONGEST_TIMER = 2 ** 31 - 1;
 
 /** One client's session, on the SDK's own transport. */
 export class Session {
@@ -33,7 +32,7 @@ export class Session {
       callerOf: (extra) => exchangeOf(extra).caller,
       onCancelled: (extra) => this.release(extra),
     });
-    this.expiry = setTimeout(() => this.expire(), Math.min(idle, LONGEST_TIMER)).unref();
+    this.expiry = setTimeout(() => this.expire(), Math.min(idle, MAX_TIMER_MS)).unref();
     this.transport.onclose = () => {
       clearTimeout(this.expiry);
       onEnd(this);

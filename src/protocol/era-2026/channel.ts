@@ -6,6 +6,7 @@ import {
   type ServerContext,
 } from '@modelcontextprotocol/server';
 import type { ClientChannel } from '../../calls/client-channel.js';
+import { takesRequest } from '../client-wishes.js';
 
 /** The part of what the SDK gives a handler that tells of the client and reaches it. */
 export interface Link {
@@ -36,12 +37,7 @@ export function channelOf(context: Link, takesTasks: boolean): ClientChannel {
 /** Whether a request declares that its client takes requests of this method. */
 export function canAsk({ mcpReq }: Link, method: string): boolean {
   const declared = Reflect.get(mcpReq.envelope ?? {}, CLIENT_CAPABILITIES_META_KEY) as unknown;
-  const { elicitation, sampling, roots } = (declared ?? {}) as ClientCapabilities;
-  if (method === 'sampling/createMessage') return sampling !== undefined;
-  if (method === 'roots/list') return roots !== undefined;
-  if (method !== 'elicitation/create' || !elicitation) return false;
-  // A client that names no mode takes forms.
-  return elicitation.form !== undefined || elicitation.url === undefined;
+  return takesRequest(declared as ClientCapabilities | undefined, method);
 }
 
 function stateOf({ mcpReq }: Link): string | undefined {

@@ -8,8 +8,9 @@ import {
 import { TASKS_EXTENSION_ID } from '@modelcontextprotocol/server/ext/tasks';
 import { memoize } from '../../../lib/schema/memoize.js';
 import type { Caller } from '../../auth/caller.js';
-import { LOG_LEVELS, type LogLevel } from '../../catalog/tool-context.js';
+import type { LogLevel } from '../../catalog/tool-context.js';
 import type { Exchange, Services } from '../adapter.js';
+import { takesLog } from '../client-wishes.js';
 import type { Answer } from '../http/answer.js';
 import { PlainReply } from '../plain/reply.js';
 import { hasUsualMedia, isPlain, type PlainRequest } from '../plain/request.js';
@@ -82,7 +83,7 @@ function linkOf({ params }: PlainRequest, reply: PlainReply): Link {
       requestState: () => undefined,
       notify: (notification) => reply.notify(notification),
       async log(level, data) {
-        if (!wanted || LOG_LEVELS.indexOf(level) < LOG_LEVELS.indexOf(wanted)) return;
+        if (!wanted || !takesLog(wanted, level)) return;
         await reply.notify({ method: 'notifications/message', params: { level, data } });
       },
     },

@@ -1,16 +1,9 @@
-import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Readable } from 'node:stream';
 import type { AbstractHttpAdapter } from '@nestjs/core';
 import type { HttpRequest } from '../../options/auth-options.js';
 import { loosen } from './loosen.js';
+import { mountFirst } from './mount-first.js';
 import { bodyOf, readBody } from './request-body.js';
-
-type ExpressRequest = IncomingMessage & HttpRequest & { _body?: boolean };
-
-interface Express {
-  router: { stack: unknown[] };
-  use(handler: (request: ExpressRequest, response: ServerResponse, next: () => void) => void): void;
-}
 
 interface FastifyRoute {
   url: string;
@@ -37,12 +30,13 @@ export function mountOwnParser(
   path: string,
   argumentBytes: number,
 ): void {
-  if (adapter.getType() === 'express') onExpress(adapter.getInstance(), path, argumentBytes);
+  if (adapter.getType() === 'express') onExpress(adapter, path, argumentBytes);
   if (adapter.getType() === 'fastify') onFastify(adapter.getInstance(), path, argumentBytes);
 }
 
-function onExpress(app: Express, path: string, argumentBytes: number): void {
-  app.use(function mcpBodyParser(request, response, next) {
+// The app's parser was mounted before any module could act, and skips a body that has been read.
+function onExpress(adapter: AbstractHttpAdapter, path: string, argumentBytes: number): void {
+  mountFirst(adapter, function mcpBodyParser(request, response, next) {
     if (request.method !== 'POST' || !isAt(path, request.url) || request.readableEnded)
       return next();
     loosen(request);
@@ -55,8 +49,6 @@ function onExpress(app: Express, path: string, argumentBytes: number): void {
       () => response.destroy(),
     );
   });
-  // The app's parser was mounted before any module could act, and skips a body that has been read.
-  app.router.stack.unshift(app.router.stack.pop());
 }
 
 function onFastify(app: Fastify, path: string, argumentBytes: number): void {

@@ -1,6 +1,7 @@
 import type { Readable } from 'node:stream';
 import type { HttpRequest } from '../../options/auth-options.js';
 import { isRecord } from '../../options/rules.js';
+import { messageBytes, tooLarge } from '../messages.js';
 import { type Answer, errorAnswer } from './answer.js';
 
 const BODY = Symbol('body');
@@ -24,12 +25,8 @@ export async function readBody(
   stream: Readable,
   argumentBytes: number,
 ): Promise<Body> {
-  // Clients that escape all but ASCII send up to three times the bytes.
-  const limit = argumentBytes * 3 + 65_536;
-  const bytes = await collect(stream, limit);
-  const body = bytes
-    ? parse(bytes, request)
-    : fault(413, `The request is too large: arguments may have ${argumentBytes} bytes.`);
+  const bytes = await collect(stream, messageBytes(argumentBytes));
+  const body = bytes ? parse(bytes, request) : fault(413, tooLarge(argumentBytes));
   Reflect.set(request, BODY, body);
   return body;
 }

@@ -12,6 +12,7 @@ import { Contents } from '../../catalog/contents.js';
 import { isRecord } from '../../options/rules.js';
 import { SETTINGS, type Settings } from '../../options/settings.js';
 import { isTemplate, listedPrompt, listedResource, page, ToolPages } from './listed.js';
+import { namedBy, type Params, text } from './named.js';
 import { completionOutcome, promptOutcome, resourceOutcome, toolOutcome } from './outcomes.js';
 import type { Outcome, Peer } from './peer.js';
 
@@ -27,14 +28,7 @@ export const METHODS = [
   'completion/complete',
 ] as const;
 
-type Params = Record<string, unknown>;
-
-/** What a request names, by the name that the audit log has for it, and the arguments for it. */
-interface Named {
-  name: string;
-  entry?: CatalogTool;
-  args?: unknown;
-}
+const NO_METHOD: Outcome = { fault: { kind: 'method_not_found', message: 'Method not found' } };
 
 /** Answers the methods that both eras share. An adapter only puts the outcome in its era's form. */
 @Injectable()
@@ -94,7 +88,7 @@ export class Methods {
     body: unknown,
   ): { name: string; scopes: readonly string[] } | undefined {
     if (!isRecord(body) || !isRecord(body.params)) return undefined;
-    const named = this.named(body.method, body.params);
+    const named = namedBy(body.method, body.params, this.catalog, this.contents);
     const info = named?.entry?.info;
     if (!info?.expose || !info.scopes || missingAccess(principal, { roles: info.roles }))
       return undefined;
@@ -102,50 +96,37 @@ export class Methods {
   }
 
   private async list(method: string, { cursor }: Params, { caller }: Peer): Promise<Outcome> {
-    const size = this.settings.limits.pageSize;
+    const { pageSize } = this.settings.limits;
+    const paged = <T extends CatalogTool>(
+      field: string,
+      all: readonly T[],
+      show: (entries: T[]) => object[],
+    ) => page(field, all, show, cursor, pageSize);
     const visible = (kind: 'resource' | 'prompt') =>
       this.listing.visible(caller, this.contents.all(kind));
+    const resources = async (field: string, areTemplates: boolean) => {
+      const all = (await visible('resource')).filter((each) => isTemplate(each) === areTemplates);
+      return paged(field, all, (entries) => entries.map(listedResource));
+    };
     switch (method) {
       case 'tools/list':
-        return page(
-          'tools',
-          await this.listing.toolsFor(caller),
-          (tools) => this.toolPages.show(tools),
-          cursor,
-          size,
+        return paged('tools', await this.listing.toolsFor(caller), (tools) =>
+          this.toolPages.show(tools),
         );
       case 'resources/list':
-        return page(
-          'resources',
-          (await visible('resource')).filter((each) => !isTemplate(each)),
-          (entries) => entries.map(listedResource),
-          cursor,
-          size,
-        );
+        return resources('resources', false);
       case 'resources/templates/list':
-        return page(
-          'resourceTemplates',
-          (await visible('resource')).filter(isTemplate),
-          (entries) => entries.map(listedResource),
-          cursor,
-          size,
-        );
+        return resources('resourceTemplates', true);
       case 'prompts/list':
-        return page(
-          'prompts',
-          await visible('prompt'),
-          (entries) => entries.map(listedPrompt),
-          cursor,
-          size,
-        );
+        return paged('prompts', await visible('prompt'), (entries) => entries.map(listedPrompt));
       default:
-        return { fault: { kind: 'method_not_found', message: 'Method not found' } };
+        return NO_METHOD;
     }
   }
 
   private async use(method: string, params: Params, peer: Peer): Promise<Outcome> {
-    const named = this.named(method, params);
-    if (!named) return { fault: { kind: 'method_not_found', message: 'Method not found' } };
+    const named = namedBy(method, params, this.catalog, this.contents);
+    if (!named) return NO_METHOD;
     const { name, entry, args } = named;
 
     const traceparent = isRecord(params._meta) ? params._meta.traceparent : undefined;
@@ -168,58 +149,4 @@ export class Methods {
       ? promptOutcome(ending, entry?.info.description)
       : completionOutcome(ending);
   }
-
-  private named(method: unknown, params: Params): Named | undefined {
-    switch (method) {
-      case 'tools/call':
-        return {
-          name: text(params.name),
-          entry: this.catalog.get(text(params.name)),
-          args: params.arguments,
-        };
-      case 'prompts/get':
-        return {
-          name: `prompt:${text(params.name)}`,
-          entry: this.contents.prompt(text(params.name)),
-          args: params.arguments,
-        };
-      case 'resources/read': {
-        const found = this.contents.resource(text(params.uri));
-        return { name: found?.entry.id ?? `resource:${withoutQuery(params.uri)}`, ...found };
-      }
-      case 'completion/complete':
-        return this.completion(params);
-      default:
-        return undefined;
-    }
-  }
-
-  private completion(params: Params): Named {
-    const [ref, argument, context] = [params.ref, params.argument, params.context].map((each) =>
-      isRecord(each) ? each : {},
-    );
-    const owner =
-      ref!.type === 'ref/resource'
-        ? this.contents.withUri(text(ref!.uri))
-        : this.contents.prompt(text(ref!.name));
-    const key = text(argument!.name);
-    const args = {
-      ...(isRecord(context!.arguments) && context!.arguments),
-      [key]: text(argument!.value),
-    };
-    return {
-      name: `complete:${owner?.id ?? withoutQuery(ref!.name ?? ref!.uri)}`,
-      entry: owner?.completerFor(key),
-      args,
-    };
-  }
-}
-
-function text(value: unknown): string {
-  return typeof value === 'string' ? value : '';
-}
-
-// The query of a URI that names nothing may hold a secret, which no rule would know to mask.
-function withoutQuery(uri: unknown): string {
-  return text(uri).replace(/[?#][^]*/, '');
 }

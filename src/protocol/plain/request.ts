@@ -1,5 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { isRecord } from '../../options/rules.js';
+import { isId } from '../messages.js';
 
 const PARAMS = new Map<unknown, string[]>([
   ['tools/call', ['name', 'arguments', '_meta']],
@@ -45,8 +46,4 @@ export function hasUsualMedia(headers: IncomingHttpHeaders): boolean {
 
 function hasOnly(value: unknown, keys: string[]): value is Record<string, unknown> {
   return isRecord(value) && Object.keys(value).every((key) => keys.includes(key));
-}
-
-function isId(value: unknown): boolean {
-  return typeof value === 'string' || Number.isSafeInteger(value);
 }

@@ -3,6 +3,7 @@ import type { Readable, Writable } from 'node:stream';
 import type { Caller } from '../../auth/caller.js';
 import { isRecord } from '../../options/rules.js';
 import type { Services } from '../adapter.js';
+import { claims2026, isId, messageBytes, tooLarge } from '../messages.js';
 import { linesOf } from './lines.js';
 import { type Message, Port, type ServeEra } from './port.js';
 
@@ -31,8 +32,7 @@ export class Connection {
 
   /** Serves until the input ends, or `stop` is aborted. */
   async run(input: Readable, stop: AbortSignal): Promise<void> {
-    // The same allowance for escapes as over HTTP.
-    const limit = this.services.settings.limits.argumentBytes * 3 + 65_536;
+    const limit = messageBytes(this.services.settings.limits.argumentBytes);
     if (stop.aborted) return;
     stop.addEventListener('abort', () => input.destroy());
     try {
@@ -46,13 +46,7 @@ export class Connection {
   }
 
   private async read(line: Buffer | undefined): Promise<void> {
-    if (!line) {
-      const { argumentBytes } = this.services.settings.limits;
-      return this.refuse(
-        -32600,
-        `The request is too large: arguments may have ${argumentBytes} bytes.`,
-      );
-    }
+    if (!line) return this.refuse(-32600, tooLarge(this.services.settings.limits.argumentBytes));
     let value: unknown;
     try {
       const text = new TextDecoder('utf-8', { fatal: true }).decode(line);
@@ -68,7 +62,7 @@ export class Connection {
 
   private async deliver(message: Message): Promise<void> {
     const { id, method, params } = message;
-    const era = this.era ?? eraOf(message);
+    const era = this.era ?? (claims2026(message) ? 2026 : 2025);
     if (method !== undefined && id !== undefined) {
       // A client may probe for 2026, and then fall back.
       if (method !== 'server/discover') this.era = era;
@@ -111,16 +105,6 @@ export class Connection {
     const timer = setTimeout(() => this.events.emit('done'), GRACE);
     await once(this.events, 'done', { signal: stop }).finally(() => clearTimeout(timer));
   }
-}
-
-function eraOf({ method, params }: Message): Era {
-  const meta = isRecord(params) ? params._meta : undefined;
-  const claims2026 = isRecord(meta) && 'io.modelcontextprotocol/protocolVersion' in meta;
-  return claims2026 || method === 'server/discover' ? 2026 : 2025;
-}
-
-function isId(id: unknown): boolean {
-  return typeof id === 'string' || Number.isSafeInteger(id);
 }
 
 function isOptionalId(id: unknown): boolean {

@@ -1,0 +1,65 @@
+import type { CatalogTool } from '../../catalog/catalog-tool.js';
+import type { Catalog } from '../../catalog/catalog.js';
+import type { Contents } from '../../catalog/contents.js';
+import { isRecord } from '../../options/rules.js';
+
+/** A request's `params`, as they were sent. */
+export type Params = Record<string, unknown>;
+
+/** What a request names, by the name that the audit log has for it, and the arguments for it. */
+export interface Named {
+  name: string;
+  entry?: CatalogTool;
+  args?: unknown;
+}
+
+/** Finds the tool, resource or prompt that a request is for. Nothing if its method uses none. */
+export function namedBy(
+  method: unknown,
+  params: Params,
+  catalog: Catalog,
+  contents: Contents,
+): Named | undefined {
+  const name = text(params.name);
+  switch (method) {
+    case 'tools/call':
+      return { name, entry: catalog.get(name), args: params.arguments };
+    case 'prompts/get':
+      return { name: `prompt:${name}`, entry: contents.prompt(name), args: params.arguments };
+    case 'resources/read': {
+      const found = contents.resource(text(params.uri));
+      return { name: found?.entry.id ?? `resource:${withoutQuery(params.uri)}`, ...found };
+    }
+    case 'completion/complete':
+      return completion(params, contents);
+    default:
+      return undefined;
+  }
+}
+
+/** A parameter that should be text. Anything else names nothing. */
+export function text(value: unknown): string {
+  return typeof value === 'string' ? value : '';
+}
+
+function completion(params: Params, contents: Contents): Named {
+  const ref = record(params.ref);
+  const argument = record(params.argument);
+  const owner =
+    ref.type === 'ref/resource' ? contents.withUri(text(ref.uri)) : contents.prompt(text(ref.name));
+  const key = text(argument.name);
+  return {
+    name: `complete:${owner?.id ?? withoutQuery(ref.name ?? ref.uri)}`,
+    entry: owner?.completerFor(key),
+    args: { ...record(record(params.context).arguments), [key]: text(argument.value) },
+  };
+}
+
+function record(value: unknown): Params {
+  return isRecord(value) ? value : {};
+}
+
+// The query of a URI that names nothing may hold a secret, which no rule would know to mask.
+function withoutQuery(uri: unknown): string {
+  return text(uri).replace(/[?#][^]*/, '');
+}
