@@ -25,6 +25,11 @@ export class AgentRegistry {
     return named(AGENT_PREFIX + agent) ?? named(agent);
   }
 
+  /** Whether a workflow of the catalog is an agent's. */
+  has(workflow: string): boolean {
+    return this.all.some((agent) => agent.workflow === workflow);
+  }
+
   require(agent: string | Type): AgentDefinition {
     const found = this.find(agent);
     if (found) return found;

@@ -50,9 +50,8 @@ export class AgentRuns {
 
   // An agent sleeps only between two attempts.
   private isPausing(waits: DeepWait[]): boolean {
-    const isAgent = (name: string) => this.agents.all.some(({ workflow }) => workflow === name);
     return waits.every(
-      ({ kind, workflow }) => kind === 'child' || (kind === 'sleep' && isAgent(workflow)),
+      ({ kind, workflow }) => kind === 'child' || (kind === 'sleep' && this.agents.has(workflow)),
     );
   }
 

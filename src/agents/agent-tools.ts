@@ -75,10 +75,9 @@ export class AgentTools {
   // A run gives its calls their keys, and waits for the runs that they start.
   private describe({ info, options, takesKey }: CatalogTool): OfferedTool {
     const { name, inputSchema } = info;
-    const isAgent = this.agents.all.some(({ workflow }) => workflow === name);
     const isHidden = (key: string) =>
       !inputSchema.required?.includes(key) &&
-      ((key === 'idempotencyKey' && takesKey) || (key === 'threadId' && isAgent));
+      ((key === 'idempotencyKey' && takesKey) || (key === 'threadId' && this.agents.has(name)));
     const properties = Object.entries(inputSchema.properties ?? {}).filter(
       ([key]) => !isHidden(key),
     );

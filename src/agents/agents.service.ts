@@ -2,10 +2,9 @@ import { Injectable, type Type } from '@nestjs/common';
 import { Observable } from 'rxjs';
 import { type Duration, parseDuration } from '../../lib/values/duration.js';
 import { newId } from '../../lib/values/id.js';
-import { laterCaller } from '../auth/caller.js';
 import { Pipeline } from '../calls/pipeline.js';
-import { asArguments } from '../workflows/as-arguments.js';
-import { exceptionFor, requirePrincipal } from '../workflows/http-errors.js';
+import { startForApp } from '../workflows/app-start.js';
+import { requirePrincipal } from '../workflows/http-errors.js';
 import { onStepChange } from '../workflows/step-changes.js';
 import type { StartOptions } from '../workflows/workflows.service.js';
 import { type AgentEvent, AgentEvents, type AgentRun } from './agent-events.js';
@@ -106,17 +105,14 @@ export class AgentsService {
     options: InvokeOptions,
     newRunId?: string,
   ): Promise<string> {
-    const ending = await this.pipeline.call({
-      from: 'app',
-      caller: laterCaller(requirePrincipal(options?.principal)),
+    return startForApp(this.pipeline, {
+      principal: requirePrincipal(options?.principal),
       name: workflow,
-      arguments: asArguments(typeof input === 'string' ? { message: input } : input),
+      input: typeof input === 'string' ? { message: input } : input,
       idempotencyKey: options.idempotencyKey,
       needsAccess: true,
       newRunId,
     });
-    if (ending.outcome !== 'pending') throw exceptionFor(ending);
-    return ending.value as string;
   }
 }
 

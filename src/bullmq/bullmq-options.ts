@@ -33,6 +33,7 @@ export interface BullMqSettings extends Pick<McpBullMqOptions, 'connection' | 'c
   sweep: number;
 }
 
+/** Builds the module, and names it in boot errors. */
 export const bullMqModule = new OptionalModule<McpBullMqOptions, 'McpBullMq'>('McpBullMq');
 
 const connection: is.Rule = (value, path) => {

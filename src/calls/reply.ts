@@ -1,6 +1,6 @@
 import { conforms, type JsonSchema } from '../../lib/schema/index.js';
 import type { JsonValue } from '../../lib/values/json.js';
-import { fit } from '../../lib/values/serialize.js';
+import { fit } from '../../lib/values/fit.js';
 import { isRecord } from '../options/rules.js';
 import type { Content } from './tool-result.js';
 

@@ -6,8 +6,9 @@ import {
   StreamableFile,
 } from '@nestjs/common';
 import { project } from '../../lib/schema/index.js';
+import { fit } from '../../lib/values/fit.js';
 import type { JsonValue } from '../../lib/values/json.js';
-import { fit, serialize, type SerializeOptions } from '../../lib/values/serialize.js';
+import { serialize, type SerializeOptions } from '../../lib/values/serialize.js';
 import type { CatalogTool } from '../catalog/catalog-tool.js';
 import { isBuiltIn } from '../catalog/decorators/built-in.decorator.js';
 import { serializeOptionsOf } from '../catalog/output-schema.js';
@@ -75,11 +76,15 @@ export class Results {
       : this.fitted(serialize(checked).value ?? null, result.notices);
   }
 
+  /** The same for a value that has been shaped, such as a run's output. */
+  async screenValue(value: unknown, subject: Subject): Promise<unknown> {
+    return ((await this.screen({ value, notices: [] } as Shaped, subject)) as Shaped).value;
+  }
+
   /** The same for an error's message, which gives way to the reason if it is blocked. */
   async screenMessage(message: string, subject: Subject): Promise<string> {
     try {
-      const checked = await this.guardrails.check('output', message, subject);
-      return typeof checked === 'string' ? checked : JSON.stringify(checked);
+      return asText(await this.guardrails.check('output', message, subject));
     } catch (refusal) {
       return `The error's message is withheld: ${(refusal as Error).message}`;
     }
@@ -118,11 +123,13 @@ async function screenPart(
   part: Content,
   check: (value: unknown) => Promise<unknown>,
 ): Promise<Content> {
-  const screened = async (text: string) => {
-    const value = await check(text);
-    return typeof value === 'string' ? value : JSON.stringify(value);
-  };
+  const screened = async (text: string) => asText(await check(text));
   if (part.type === 'text') return { ...part, text: await screened(part.text) };
   if (part.type !== 'resource' || !('text' in part.resource)) return part;
   return { ...part, resource: { ...part.resource, text: await screened(part.resource.text) } };
+}
+
+// A guardrail may replace text with any value.
+function asText(value: unknown): string {
+  return typeof value === 'string' ? value : JSON.stringify(value);
 }

@@ -17,12 +17,16 @@ export const approverRoles = is.list(
   { allowEmpty: false },
 );
 
-const common = {
+const declared = {
   description: is.text,
   name: is.text,
   title: is.text,
   roles,
   scopes: names,
+};
+
+const common = {
+  ...declared,
   readOnly: is.flag,
   destructive: is.flag,
   idempotent: is.flag,
@@ -48,11 +52,7 @@ const suggestions = is.must(
 );
 
 const content = {
-  description: is.text,
-  name: is.text,
-  title: is.text,
-  roles,
-  scopes: names,
+  ...declared,
   input: schema,
   timeout: timeoutRule,
   rateLimit: rateLimitRule,

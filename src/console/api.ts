@@ -44,6 +44,7 @@ export interface Verdict {
   comment?: string;
 }
 
+/** Where a run stands. */
 export type RunStatus = 'running' | 'waiting' | 'completed' | 'partial' | 'failed' | 'cancelled';
 
 /** `GET runs?workflow&status&cursor` gives a page of these. */

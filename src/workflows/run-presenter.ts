@@ -4,7 +4,6 @@ import type { Call } from '../calls/call.js';
 import { logError } from '../calls/failure.js';
 import type { Subject } from '../calls/guardrails.js';
 import { Refusal } from '../calls/refusal.js';
-import type { Shaped } from '../calls/reply.js';
 import { Results } from '../calls/results.js';
 import { Catalog } from '../catalog/catalog.js';
 import type { HttpRequest } from '../options/auth-options.js';
@@ -44,7 +43,7 @@ export class RunPresenter {
   /** One value of a run, as the guardrails let it out. */
   async screen(value: unknown, subject: Subject): Promise<unknown> {
     if (value === undefined || subject.tool.screensOutput) return value;
-    return ((await this.results.screen({ value, notices: [] } as Shaped, subject)) as Shaped).value;
+    return this.results.screenValue(value, subject);
   }
 
   private async link(run: Run, request: HttpRequest): Promise<void> {

@@ -2,14 +2,12 @@ import { Injectable, NotFoundException } from '@nestjs/common';
 import { Observable } from 'rxjs';
 import { Engine } from '../../lib/engine/index.js';
 import { type Duration, parseDuration } from '../../lib/values/duration.js';
-import { laterCaller } from '../auth/caller.js';
-
 import { Pipeline } from '../calls/pipeline.js';
 import { startsRun } from '../catalog/catalog-tool.js';
 import { Catalog } from '../catalog/catalog.js';
 import type { PrincipalInput } from '../options/auth-options.js';
-import { asArguments } from './as-arguments.js';
-import { exceptionFor, requirePrincipal, rethrowForApp } from './http-errors.js';
+import { startForApp } from './app-start.js';
+import { requirePrincipal, rethrowForApp } from './http-errors.js';
 import { Launcher } from './launcher.js';
 import { type Run, type RunEvent, type RunPage, toRun } from './run.js';
 import { type RunFilter, Runs } from './runs.js';
@@ -54,15 +52,8 @@ export class WorkflowsService {
     if (!tool || !startsRun(tool))
       throw new NotFoundException(`There is no workflow named '${workflow}'.`);
     const { idempotencyKey } = options;
-    const ending = await this.pipeline.call({
-      from: 'app',
-      caller: laterCaller(principal),
-      name,
-      arguments: asArguments(input),
-      idempotencyKey,
-    });
-    if (ending.outcome !== 'pending') throw exceptionFor(ending);
-    return this.launcher.noteStart(await this.current(ending.value as string), principal);
+    const runId = await startForApp(this.pipeline, { principal, name, input, idempotencyKey });
+    return this.launcher.noteStart(await this.current(runId), principal);
   }
 
   /** The run, or nothing if there is none. */

@@ -2,7 +2,6 @@ import { Injectable } from '@nestjs/common';
 import { EngineError } from '../../../lib/engine/index.js';
 import { Enhancers } from '../../calls/host/enhancers.js';
 import { Refusal } from '../../calls/refusal.js';
-import type { Shaped } from '../../calls/reply.js';
 import { Results } from '../../calls/results.js';
 import { Catalog } from '../../catalog/catalog.js';
 import type { AgentDefinition } from '../agent-registry.js';
@@ -32,8 +31,7 @@ export class OutputScreen {
     };
     return run.hostStep('guardrails', async () => {
       try {
-        return ((await this.results.screen({ value, notices: [] } as Shaped, subject)) as Shaped)
-          .value;
+        return await this.results.screenValue(value, subject);
       } catch (error) {
         if (!(error instanceof Refusal)) throw error;
         throw new EngineError('blocked', `The agent's answer is withheld: ${error.message}`);

@@ -1,7 +1,7 @@
-import { HttpException, Injectable } from '@nestjs/common';
-import { newId } from '../../../lib/values/id.js';
+import { Injectable } from '@nestjs/common';
 import { type Attempt, AuditLog, type AuditOutcome } from '../../audit/index.js';
-import { type Caller, provenance } from '../../auth/caller.js';
+import type { Caller } from '../../auth/caller.js';
+import { actionRow, outcomeOf } from '../../calls/action-row.js';
 import { logError } from '../../calls/failure.js';
 
 /** What the audit log names the things that an operator does. */
@@ -10,8 +10,6 @@ export const ACTIONS = {
   retry: 'console_run_retry',
   export: 'console_audit_export',
 } as const;
-
-const OUTCOMES: Record<number, AuditOutcome> = { 400: 'invalid', 404: 'denied' };
 
 /** One action's row in the audit log. */
 export class Action {
@@ -39,8 +37,7 @@ export class Action {
 
   /** Records an error, and throws it. */
   async fail(error: unknown): Promise<never> {
-    const outcome = (error instanceof HttpException && OUTCOMES[error.getStatus()]) || 'error';
-    await this.end(outcome, (error as Error).message);
+    await this.end(outcomeOf(error), (error as Error).message);
     throw error;
   }
 }
@@ -50,16 +47,7 @@ export class Action {
 export class Actions {
   constructor(private readonly audit: AuditLog) {}
 
-  open({ principal, request }: Caller, tool: string, args: unknown): Action {
-    return new Action(this.audit, {
-      id: newId(),
-      at: new Date(),
-      outcome: 'started',
-      tool,
-      principalId: principal.id,
-      tenant: principal.tenant,
-      arguments: args,
-      ...provenance(request),
-    });
+  open(caller: Caller, action: string, args: unknown): Action {
+    return new Action(this.audit, actionRow(caller, action, args));
   }
 }

@@ -1,14 +1,15 @@
 import { fit } from '../../../lib/values/fit.js';
 import { redact } from '../../../lib/values/redact.js';
 import { serialize } from '../../../lib/values/serialize.js';
-import { sensitiveIn } from '../../calls/sensitive.js';
+import { everythingIn, sensitiveIn } from '../../calls/sensitive.js';
 import type { Catalog } from '../../catalog/catalog.js';
-import { isRecord } from '../../options/rules.js';
 
 const VALUE_BYTES = 32 * 1024;
-const MAX_KEYS = 100;
 
-/** Takes the secrets out of what runs have stored, and cuts what is large. */
+/**
+ * Takes the secrets out of what runs have stored, and cuts what is large. Of a workflow that is
+ * gone, nothing says which values are secret, so all are masked.
+ */
 export class Mask {
   private readonly keys: string[];
 
@@ -46,10 +47,4 @@ export class Mask {
       ? { $notice: `This is only the start of it, cut to ${maxBytes} bytes.`, $partial: part }
       : json;
   }
-}
-
-// Of a workflow that is gone, nothing says which values are secret, so all are masked.
-function everythingIn(value: unknown): string[][] {
-  const keys = isRecord(value) ? Object.keys(value) : undefined;
-  return keys && keys.length <= MAX_KEYS ? keys.map((key) => [key]) : [[]];
 }

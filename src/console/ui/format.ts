@@ -14,8 +14,8 @@ export function formatTime(at: number): string {
 }
 
 /** As `5 minutes ago` or `in 2 days`. */
-export function formatRelative(at: number, now = Date.now()): string {
-  const distance = at - now;
+export function formatRelative(at: number): string {
+  const distance = at - Date.now();
   const unit = UNITS.find(({ ms }) => Math.abs(distance) >= ms);
   if (!unit || unit.name === 'second') return distance > 0 ? 'in under a minute' : 'just now';
   return relative.format(Math.round(distance / unit.ms), unit.name);

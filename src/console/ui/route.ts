@@ -29,10 +29,9 @@ export function hrefTo(path: string, query?: Query): string {
   return `#/${path.replace(/^\//, '')}${searchOf(query)}`;
 }
 
-/** Goes to a page. With `replace`, the Back button skips the page that is left. */
-export function navigate(path: string, query?: Query, { replace = false } = {}): void {
-  if (replace) location.replace(hrefTo(path, query));
-  else location.hash = hrefTo(path, query);
+/** Goes to a page. */
+export function navigate(path: string, query?: Query): void {
+  location.hash = hrefTo(path, query);
 }
 
 function decode(segment: string): string {

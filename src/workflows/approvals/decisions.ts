@@ -2,17 +2,16 @@ import {
   BadRequestException,
   ConflictException,
   ForbiddenException,
-  HttpException,
   Injectable,
   NotFoundException,
 } from '@nestjs/common';
 import { Engine, type InboxPosition, type RunSnapshot } from '../../../lib/engine/index.js';
-import { newId } from '../../../lib/values/id.js';
 import type { Principal } from '../../../lib/values/principal.js';
 import { type Attempt, AuditLog, type AuditOutcome } from '../../audit/index.js';
 import { missingAccess } from '../../auth/access.js';
-import { type Caller, provenance } from '../../auth/caller.js';
+import type { Caller } from '../../auth/caller.js';
 import { isSamePerson } from '../../auth/principal.js';
+import { actionRow, outcomeOf } from '../../calls/action-row.js';
 import { logError } from '../../calls/failure.js';
 import * as is from '../../options/rules.js';
 import { rethrowForApp } from '../http-errors.js';
@@ -22,7 +21,6 @@ import { type Approval, type ApprovalAnswer, toApproval } from './approval.js';
 
 const PAGE = 200;
 const MAX_COMMENT = 2000;
-const OUTCOMES: Record<number, AuditOutcome> = { 400: 'invalid', 403: 'denied', 404: 'denied' };
 
 const verdictRule = is.shape(
   {
@@ -60,34 +58,21 @@ export class Decisions {
 
   /** Every attempt gets an audit row, and none takes effect without one. */
   async decide(caller: Caller, approvalId: string, verdict: unknown): Promise<Approval> {
-    const { principal, request } = caller;
-    const row: Attempt = {
-      id: newId(),
-      at: new Date(),
-      outcome: 'started',
-      tool: DECIDE,
-      principalId: principal.id,
-      tenant: principal.tenant,
-      arguments: {
-        approvalId,
-        ...(is.isRecord(verdict) && { approved: verdict.approved, comment: verdict.comment }),
-      },
-      ...provenance(request),
-    };
+    const row = actionRow(caller, DECIDE, {
+      approvalId,
+      ...(is.isRecord(verdict) && { approved: verdict.approved, comment: verdict.comment }),
+    });
     const record = (outcome: AuditOutcome, error?: string) =>
       this.audit
         .record({ ...row, outcome, error })
         .catch((cause: unknown) => logError(`Decision ${row.id} could not be recorded`, cause));
     try {
-      const approval = await this.take(principal, approvalId, verdict, row);
+      const approval = await this.take(caller.principal, approvalId, verdict, row);
       await record('ok');
       this.feed.announce(structuredClone(approval));
       return approval;
     } catch (error) {
-      await record(
-        (error instanceof HttpException && OUTCOMES[error.getStatus()]) || 'error',
-        (error as Error).message,
-      );
+      await record(outcomeOf(error), (error as Error).message);
       throw error;
     }
   }
