@@ -6,7 +6,13 @@ export {
   type Usage,
   WaitTimeoutError,
 } from '../lib/engine/index.js';
-export { GuardrailError, PiiGuardrail, PromptInjectionGuardrail } from '../lib/guardrails/index.js';
+export {
+  GuardrailError,
+  PiiGuardrail,
+  type PiiGuardrailOptions,
+  PromptInjectionGuardrail,
+  type PromptInjectionGuardrailOptions,
+} from '../lib/guardrails/index.js';
 export { type JsonSchema, type SchemaSource, Sensitive } from '../lib/schema/index.js';
 export type { Serialized } from '../lib/values/checkpoint.js';
 export type { Duration } from '../lib/values/duration.js';
@@ -26,15 +32,26 @@ export { Prompt } from './catalog/decorators/prompt.decorator.js';
 export { Resource } from './catalog/decorators/resource.decorator.js';
 export { Tool } from './catalog/decorators/tool.decorator.js';
 export { Workflow } from './catalog/decorators/workflow.decorator.js';
-export type { ClientRequest, Elicited, LogLevel, ToolContext } from './catalog/tool-context.js';
-export type { ToolDefinition, ToolOptions, WorkflowOptions } from './catalog/tool-options.js';
+export type { ToolContext } from './catalog/tool-context.js';
+export type {
+  ApprovalOptions,
+  ToolDefinition,
+  ToolOptions,
+  WorkflowOptions,
+} from './catalog/tool-options.js';
 export type { PromptOptions, ResourceOptions } from './catalog/content-options.js';
 export { ResourcesService } from './catalog/resources.service.js';
 export { ToolRegistry } from './catalog/tool.registry.js';
 export { McpModule, type McpModuleAsyncOptions } from './mcp.module.js';
-export type { ApiKey, AuthOptions, HttpRequest, OAuthOptions } from './options/auth-options.js';
+export type {
+  ApiKey,
+  AuthOptions,
+  HttpRequest,
+  OAuthOptions,
+  PrincipalInput,
+} from './options/auth-options.js';
 export { McpConfigurationError } from './options/configuration-error.js';
-export type { Guardrail, GuardrailCall } from './options/control-options.js';
+export type { Guardrail, GuardrailCall, RateLimitStore } from './options/control-options.js';
 export type { McpModuleOptions } from './options/module-options.js';
 export type { ToolInfo } from './options/tool-info.js';
 export { mcpMigrations } from './storage/index.js';
@@ -43,11 +60,11 @@ export {
   type ApprovalEvent,
   ApprovalRejectedError,
 } from './workflows/approvals/approval.js';
-export { ApprovalsService } from './workflows/approvals/approvals.service.js';
+export { ApprovalsService, type Decision } from './workflows/approvals/approvals.service.js';
 export type { Run, RunEvent, RunPage, RunStep, RunSummary, RunWait } from './workflows/run.js';
 export type { RunFilter } from './workflows/runs.js';
 export type { WorkflowContext } from './workflows/workflow-context.js';
-export { WorkflowsService } from './workflows/workflows.service.js';
+export { type StartOptions, WorkflowsService } from './workflows/workflows.service.js';
 export {
   type McpDatabaseAsyncOptions,
   McpDatabaseModule,

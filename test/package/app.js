@@ -1,0 +1,81 @@
+// What a user does in an app of their own, and what must then be true.
+import assert from 'node:assert/strict';
+import * as fs from 'node:fs';
+import { join } from 'node:path';
+import { root } from '../../scripts/files.js';
+import { run } from './run.js';
+
+const NAME = 'nest-durable-mcp';
+const BARE_MODULE = `import { Module } from '@nestjs/common';
+
+@Module({})
+export class AppModule {}
+`;
+
+const readJson = (...path) => JSON.parse(fs.readFileSync(join(...path), 'utf8'));
+const bin = (folder, name, ...args) =>
+  run(folder, join(folder, 'node_modules/.bin', name), ...args);
+
+/** Makes an app from the shared sources and the settings for one version of Nest. */
+export async function create(folder, name) {
+  for (const part of ['app', name]) {
+    fs.cpSync(join(root, 'test/package', part), folder, { recursive: true });
+  }
+  await run(folder, 'npm', 'install');
+}
+
+/** Installs the package in place of any earlier copy, and sees that no optional peer came along. */
+export async function install(folder, source) {
+  fs.rmSync(join(folder, 'node_modules', NAME), { recursive: true, force: true });
+  await run(folder, 'npm', 'install', `${NAME}@${source}`);
+  const { packages } = readJson(folder, 'package-lock.json');
+  assert.equal(
+    packages[`node_modules/${NAME}`].resolved.startsWith('git+'),
+    source.startsWith('git+'),
+  );
+  const optional = Object.keys(readJson(root, 'package.json').peerDependenciesMeta);
+  const installed = Object.keys(packages).map((path) => path.split('node_modules/').at(-1));
+  assert.deepEqual(
+    optional.filter((peer) => installed.includes(peer)),
+    [],
+    'An optional peer was installed.',
+  );
+}
+
+/** Runs `nest add` on a bare root module, and then both generators on the app's own. */
+export async function generate(folder) {
+  const file = join(folder, 'src/app.module.ts');
+  const add = async () => {
+    await bin(folder, 'nest', 'add', NAME, '--skip-install');
+    return fs.readFileSync(file, 'utf8');
+  };
+  fs.writeFileSync(file, BARE_MODULE);
+  assert.match(await add(), /McpModule\.forRoot\(/);
+  fs.renameSync(file, join(folder, 'src/added.module.ts'));
+
+  const own = fs.readFileSync(join(root, 'test/package/app/src/app.module.ts'), 'utf8');
+  fs.writeFileSync(file, own);
+  assert.equal(await add(), own);
+  await bin(folder, 'nest', 'generate', '-c', NAME, 'tool', 'greeting');
+  await bin(folder, 'nest', 'generate', '-c', NAME, 'workflow', 'onboarding');
+}
+
+/** Compiles the app, with its tests, against the installed types. */
+export async function compile(folder) {
+  fs.rmSync(join(folder, 'dist'), { recursive: true, force: true });
+  await run(folder, 'npm', 'run', 'build');
+}
+
+/** Runs the installed command on the compiled app. */
+export async function list(folder) {
+  const table = await bin(folder, NAME, 'list', 'dist/src/app.module.js');
+  for (const tool of [/shop_price/, /wf_order/, /greeting/, /wf_onboarding/]) {
+    assert.match(table, tool);
+  }
+}
+
+/** Runs the app's own spec and the two generated ones. */
+export async function test(folder) {
+  const results = JSON.parse(await run(folder, 'npm', '-s', 'test', '--', '-i', '--json'));
+  assert.equal(results.numPassedTestSuites, 3);
+}

@@ -1,0 +1,40 @@
+import { execFile } from 'node:child_process';
+import { delimiter } from 'node:path';
+import { promisify } from 'node:util';
+
+const PATIENCE_MS = 300_000;
+
+/** A user's environment: without what `npm run` adds to reach this checkout. */
+export const env = {
+  ...Object.fromEntries(
+    Object.entries(process.env).filter(
+      ([name]) => !/^(npm_(package|lifecycle|config_local_prefix)|INIT_CWD$|GIT_)/.test(name),
+    ),
+  ),
+  PATH: process.env.PATH.split(delimiter)
+    .filter((folder) => !folder.includes('node_modules'))
+    .join(delimiter),
+  npm_config_audit: 'false',
+  npm_config_fund: 'false',
+  npm_config_prefer_offline: 'true',
+};
+
+/** Runs a program to its end and gives its output. A failure shows all that it printed. */
+export async function run(cwd, program, ...args) {
+  const options = { cwd, env, timeout: PATIENCE_MS, maxBuffer: 2 ** 26 };
+  try {
+    const running = promisify(execFile)(program, args, options);
+    running.child.stdin.end();
+    return (await running).stdout;
+  } catch (error) {
+    throw new Error(`In ${cwd}: ${error.message}\n${error.stdout}`);
+  }
+}
+
+/** Waits for all the work, so that none is left running, and then throws every failure. */
+export async function together(work) {
+  const results = await Promise.allSettled(work);
+  const failures = results.filter(({ status }) => status === 'rejected');
+  if (failures.length > 0) throw new Error(failures.map(({ reason }) => reason.stack).join('\n\n'));
+  return results.map(({ value }) => value);
+}
