@@ -25,7 +25,7 @@ import type {
   RunStore,
 } from './store.js';
 import { Watchers } from './watchers.js';
-import { Worker } from './worker.js';
+import { type Interrupter, Worker } from './worker.js';
 
 const MAX_VERSION = 2 ** 31 - 1;
 const START_RETRY_MS = [20, 200];
@@ -85,6 +85,16 @@ export class Engine {
     const { store, worker, watchers, definitions, options } = this;
     const bookings = new Bookings(store, broker, definitions, options);
     worker.dispatcher = new QueueDispatcher(worker, watchers, broker, bookings, options);
+  }
+
+  /** For tests: has passes dropped where `interrupter` says, so that their runs are replayed. */
+  interruptWith(interrupter: Interrupter): void {
+    this.worker.interrupter = interrupter;
+  }
+
+  /** For tests: acts at once on a signal that was written straight to the store. */
+  nudge(runId: string): void {
+    this.worker.nudge(runId);
   }
 
   /** Begins to execute runs, unless the `worker` option is false. Until then they only queue. */

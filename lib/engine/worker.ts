@@ -5,7 +5,7 @@ import { Heartbeat } from './heartbeat.js';
 import { Lease } from './lease.js';
 import type { EngineOptions, WorkflowDefinition } from './options.js';
 import { Execution, type ExecutionHost, type Exit } from './pass/execution.js';
-import type { RunHistory, RunRecord } from './records.js';
+import type { Checkpoint, RunHistory, RunRecord } from './records.js';
 import type { ClaimRequest, Fence, LeaseTerms, RunStore } from './store.js';
 import type { Watchers } from './watchers.js';
 
@@ -21,9 +21,13 @@ export function pollInterval({ lease }: EngineOptions): number {
   return Math.min(lease / 3, MAX_POLL_MS);
 }
 
+/** Says of a checkpoint that has just been committed whether its run's pass is to be dropped. */
+export type Interrupter = (runId: string, checkpoint: Checkpoint) => boolean;
+
 /** Executes runs in this process, as its dispatcher finds them. */
 export class Worker {
   dispatcher!: Dispatcher;
+  interrupter?: Interrupter;
   private readonly executions = new Map<string, Execution>();
   /** Runs being stored with a lease of ours, each of which has a place kept for it. */
   private readonly admissions = new Set<Promise<unknown>>();
@@ -193,9 +197,10 @@ export class Worker {
     let over: ((run: RunRecord) => void) | undefined;
     const execution: Execution = new Execution(history, lease, this.options, {
       ...this.others,
-      onCommit: () => {
+      onCommit: (checkpoint) => {
         this.watchers.notifyStep(fence.runId);
         this.dispatcher.stepped?.(fence.runId);
+        if (!lease.closed && this.interrupter?.(fence.runId, checkpoint)) void this.drop(execution);
       },
       onExit: (exit) => {
         over?.(execution.run);
@@ -213,6 +218,13 @@ export class Worker {
         void execution.begin(definition);
       });
     void scope.runInAsyncScope(() => this.options.observer?.pass(history.run, work) ?? work());
+  }
+
+  /** Ends a pass as a crash does, but gives the lease back so that the replay need not wait. */
+  private async drop(execution: Execution): Promise<void> {
+    execution.exit('yielded');
+    await this.release();
+    this.nudge(execution.run.id);
   }
 
   private retire(execution: Execution, exit: Exit): void {

@@ -1,0 +1,3 @@
+export { McpTester, type McpTesterOptions } from './mcp-tester.js';
+export { memoryDatabase } from './memory-database.js';
+export type { TestCaller, TestResult } from './test-caller.js';
