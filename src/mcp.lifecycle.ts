@@ -16,6 +16,7 @@ import { Catalog } from './catalog/catalog.js';
 import { Contents } from './catalog/contents.js';
 import { ToolExplorer } from './catalog/tool.explorer.js';
 import { McpConfigurationError } from './options/configuration-error.js';
+import { isInspecting } from './options/inspection.js';
 import { SETTINGS, type Settings } from './options/settings.js';
 import { Adapters } from './protocol/adapters.js';
 import { Endpoint } from './protocol/http/endpoint.js';
@@ -70,6 +71,7 @@ export class McpLifecycle
     const problems = [...this.files.problems()];
     for (const check of this.checks) problems.push(...(await check()));
     if (problems.length > 0) throw new McpConfigurationError(problems);
+    if (isInspecting()) return;
     this.engine.startWorker();
     if (this.settings.workflows.worker) this.retention.start();
     if (this.http.httpAdapter) this.announce();

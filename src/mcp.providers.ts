@@ -21,6 +21,7 @@ import { RUN_LAUNCHER } from './calls/run-launcher.js';
 import { Catalog } from './catalog/catalog.js';
 import { Changes } from './catalog/changes.js';
 import { Contents } from './catalog/contents.js';
+import { Inventory } from './catalog/inventory.js';
 import { Registrar } from './catalog/registrar.js';
 import { ResourcesService } from './catalog/resources.service.js';
 import { RouteLocator } from './catalog/route-locator.js';
@@ -110,6 +111,7 @@ export const PROVIDERS: Provider[] = [
   Registrar,
   Sources,
   ToolRegistry,
+  { provide: Symbol.for('nest-durable-mcp:inventory'), useClass: Inventory },
   HostContainer,
   Enhancers,
   Invocations,

@@ -1,29 +1,53 @@
 import { statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { pathToFileURL } from 'node:url';
-import type { INestApplicationContext, Type } from '@nestjs/common';
+import type { INestApplicationContext, LogLevel, Type } from '@nestjs/common';
 
 type Exports = Record<string, unknown>;
+
+/** The app's own copy of `@nestjs/core`. */
+export type NestCore = typeof import('@nestjs/core');
+
+interface BootOptions {
+  /** The export that is the root module. */
+  name?: string;
+  logger?: LogLevel[];
+  /** Called before any of the app's code is loaded. */
+  prepare?: (nest: NestCore) => void;
+}
 
 /**
  * Boots the module that a compiled file exports, with no HTTP server. Nest is the app's own copy,
  * and the app imports its own copy of this package, so only tokens may be shared with either.
  */
-export async function bootApp(file: string, name?: string): Promise<INestApplicationContext> {
+export async function bootApp(
+  file: string,
+  { name, logger, prepare }: BootOptions,
+): Promise<INestApplicationContext> {
   if (/\.[cm]?ts$/.test(file))
     throw new Error(`${file} is TypeScript. Build the app, and name the compiled module.`);
   if (!statSync(file, { throwIfNoEntry: false })?.isFile())
     throw new Error(
       `There is no file ${file}. Name the compiled module, such as dist/app.module.js.`,
     );
-  const { NestFactory } = await explained(`@nestjs/core did not load for ${file}.`, () =>
-    load<typeof import('@nestjs/core')>(createRequire(file).resolve('@nestjs/core')),
+  const nest = await explained(`@nestjs/core did not load for ${file}.`, () =>
+    load<NestCore>(createRequire(file).resolve('@nestjs/core')),
   );
+  prepare?.(nest);
   const exports = await explained(`${file} did not load.`, () => load<Exports>(file));
   const module = rootModule(file, exports, name);
   return explained('The app did not boot.', () =>
-    NestFactory.createApplicationContext(module, { abortOnError: false }),
+    nest.NestFactory.createApplicationContext(module, { abortOnError: false, logger }),
   );
+}
+
+/** A provider of `McpModule`, by a token that every copy of this package shares. */
+export function providerOf<T>(app: INestApplicationContext, token: symbol): T {
+  try {
+    return app.get<T>(token, { strict: false });
+  } catch {
+    throw new Error('The app does not import McpModule.');
+  }
 }
 
 function load<T>(file: string): Promise<T> {

@@ -1,8 +1,12 @@
 #!/usr/bin/env node
 import { type Command, UsageError } from './command.js';
+import { list } from './list/list.command.js';
 import { stdio } from './stdio/stdio.command.js';
 
-const COMMANDS = new Map<string, Command>([['stdio', stdio]]);
+const COMMANDS = new Map<string, Command>([
+  ['list', list],
+  ['stdio', stdio],
+]);
 
 const HELP = [...COMMANDS]
   .map(([name, { usage, summary }]) => `nest-durable-mcp ${name} ${usage}\n    ${summary}`)

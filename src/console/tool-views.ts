@@ -1,8 +1,8 @@
 import { Inject, Injectable } from '@nestjs/common';
-import { GUARDS_METADATA } from '@nestjs/common/constants.js';
 import { ApplicationConfig } from '@nestjs/core';
-import { type CatalogTool, startsRun } from '../catalog/catalog-tool.js';
+import { startsRun } from '../catalog/catalog-tool.js';
 import { Catalog } from '../catalog/catalog.js';
+import { guardNames } from '../catalog/guard-names.js';
 import { SETTINGS, type Settings } from '../options/settings.js';
 import type { ToolView } from './api.js';
 
@@ -21,26 +21,11 @@ export class ToolViews {
       return {
         ...info,
         startsRun: startsRun(tool),
-        guards: this.guardsOf(tool),
+        guards: guardNames(tool, this.config, this.settings.auth),
         hasPolicy: this.settings.authorize !== undefined,
         approverRoles: approval?.roles,
         confirm: tool.options.confirm ? true : undefined,
       };
     });
   }
-
-  private guardsOf({ target }: CatalogTool): string[] {
-    const { config } = this;
-    const { globalGuards, listGuards = [] } = this.settings.auth;
-    const on = (owner: object): object[] => Reflect.getMetadata(GUARDS_METADATA, owner) ?? [];
-    const scoped = config.getGlobalRequestGuards().flatMap(({ metatype }) => metatype ?? []);
-    const global = globalGuards === false ? [] : [...config.getGlobalGuards(), ...scoped];
-    const guards = [...global, ...listGuards, ...on(target.type), ...on(target.handler)];
-    return [...new Set(guards.map(nameOf))];
-  }
-}
-
-function nameOf(guard: object): string {
-  const { name } = typeof guard === 'function' ? guard : (guard.constructor ?? Object);
-  return name && name !== 'Object' ? name : 'unnamed guard';
 }

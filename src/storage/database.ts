@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { DataSource, QueryRunner } from 'typeorm';
+import { isInspecting } from '../options/inspection.js';
 import type { Connections } from './connections/connections.js';
 import { inTransaction, type Isolation } from './connections/in-transaction.js';
 import { PooledConnections } from './connections/pooled-connections.js';
@@ -58,6 +59,7 @@ export class Database implements Executor {
   async open(): Promise<void> {
     const { dialect, names } = this;
     checkTablePrefix(names.prefix);
+    if (isInspecting()) return;
     await dialect.checkServer?.(this);
     const migrator = new Migrator(this, dialect, names);
     if (this.options.migrate === false) return migrator.requireCurrent();

@@ -1,9 +1,8 @@
 import { resolve } from 'node:path';
-import type { INestApplicationContext } from '@nestjs/common';
 import type { StdioServer } from '../../protocol/stdio/stdio-server.js';
-import { bootApp } from '../boot-app.js';
+import { bootApp, providerOf } from '../boot-app.js';
 import { type Command, parse, UsageError } from '../command.js';
-import { runShielded, shieldedStreams } from './shield.js';
+import { runShielded, shieldedStreams } from '../shield.js';
 
 const STDIO_SERVER = Symbol.for('nest-durable-mcp:stdio');
 
@@ -21,26 +20,22 @@ export const stdio: Command = {
     if (positionals.length !== 1)
       throw new UsageError('stdio takes one compiled module, such as dist/app.module.js.');
     const streams = shieldedStreams();
-    if (!streams) return runShielded();
+    if (!streams) return runShielded(process.stdin);
 
     if (values.cwd !== undefined) process.chdir(values.cwd);
-    const app = await bootApp(resolve(positionals[0]!), values.export);
+    const app = await bootApp(resolve(positionals[0]!), { name: values.export });
     const stop = new AbortController();
     for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => stop.abort());
     void streams.broken.then(() => stop.abort());
     try {
-      await serverOf(app).serve(streams.input, streams.output, stop.signal);
+      await providerOf<StdioServer>(app, STDIO_SERVER).serve(
+        streams.input,
+        streams.output,
+        stop.signal,
+      );
     } finally {
       await app.close();
     }
     return 0;
   },
 };
-
-function serverOf(app: INestApplicationContext): StdioServer {
-  try {
-    return app.get<StdioServer>(STDIO_SERVER, { strict: false });
-  } catch {
-    throw new Error('The app does not import McpModule.');
-  }
-}

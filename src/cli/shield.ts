@@ -8,11 +8,11 @@ const MARK = 'NEST_DURABLE_MCP_SHIELDED';
 const [INPUT, OUTPUT] = [3, 4] as const;
 
 /**
- * Runs this command again in a process whose stdout is our stderr, and relays the protocol on pipes
+ * Runs this command again in a process whose stdout is our stderr, and relays `source` and the output on pipes
  * of its own. Patching `process.stdout` would miss loggers such as pino, which write to the
  * descriptor, and the app's own child processes. Gives the exit code.
  */
-export async function runShielded(): Promise<number> {
+export async function runShielded(source?: Readable): Promise<number> {
   const child = spawn(process.execPath, [...process.execArgv, ...process.argv.slice(1)], {
     env: { ...process.env, [MARK]: '1' },
     stdio: ['ignore', 2, 2, 'pipe', 'pipe'],
@@ -21,7 +21,7 @@ export async function runShielded(): Promise<number> {
   const input = child.stdio[INPUT] as Writable;
   const output = child.stdio[OUTPUT] as Readable;
   // The child may end before it has read everything, and its exit code says why.
-  process.stdin.pipe(input).on('error', () => undefined);
+  source?.pipe(input).on('error', () => undefined);
   output.pipe(process.stdout).on('error', () => {
     output.resume();
     child.kill();
@@ -31,7 +31,7 @@ export async function runShielded(): Promise<number> {
   return code ?? 128 + constants.signals[signal];
 }
 
-/** The protocol's streams, in the process that `runShielded` has started. */
+/** The command's own streams, in the process that `runShielded` has started. */
 export function shieldedStreams() {
   if (!process.env[MARK]) return undefined;
   delete process.env[MARK];

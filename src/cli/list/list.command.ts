@@ -1,0 +1,58 @@
+import { resolve } from 'node:path';
+import type { AppInventory, Inventory } from '../../catalog/inventory.js';
+import { bootApp, providerOf } from '../boot-app.js';
+import { type Command, parse, UsageError } from '../command.js';
+import { runShielded, shieldedStreams } from '../shield.js';
+import { restrain } from './restrain.js';
+import { toolTable } from './tool-table.js';
+import { warningsOf } from './warnings.js';
+
+const INVENTORY = Symbol.for('nest-durable-mcp:inventory');
+
+/** `nest-durable-mcp list`. */
+export const list: Command = {
+  usage: '<compiled app module> [--export <name>] [--json] [--hooks]',
+  summary: "Shows the app's tools and who may call them. It starts no worker and creates no table.",
+
+  async run(args) {
+    const { values, positionals } = parse({
+      args,
+      options: {
+        export: { type: 'string' },
+        json: { type: 'boolean' },
+        hooks: { type: 'boolean' },
+      },
+      allowPositionals: true,
+    });
+    if (positionals.length !== 1)
+      throw new UsageError('list takes one compiled module, such as dist/app.module.js.');
+    const streams = shieldedStreams();
+    if (!streams) return runShielded();
+
+    const inventory = await inventoryOf(resolve(positionals[0]!), values);
+    const warnings = warningsOf(inventory);
+    const text = values.json
+      ? JSON.stringify({ ...inventory, warnings }, null, 2)
+      : [toolTable(inventory), ...warnings.map(({ message }) => `Warning: ${message}`)].join(
+          '\n\n',
+        );
+    await new Promise((done) => streams.output.write(`${text}\n`, done));
+    return 0;
+  },
+};
+
+async function inventoryOf(
+  file: string,
+  { export: name, hooks = false }: { export?: string; hooks?: boolean },
+): Promise<AppInventory> {
+  const app = await bootApp(file, {
+    name,
+    logger: ['fatal', 'error', 'warn'],
+    prepare: (nest) => restrain(nest, file, { hooks }),
+  });
+  try {
+    return providerOf<Inventory>(app, INVENTORY).take();
+  } finally {
+    await app.close();
+  }
+}

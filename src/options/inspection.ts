@@ -1,0 +1,12 @@
+// On globalThis, as the command line and the app may each have their own copy of this package.
+const INSPECTING = Symbol.for('nest-durable-mcp:inspecting');
+
+/** Has every app in this process boot only to be described: no table is made and no worker starts. */
+export function beginInspecting(): void {
+  Reflect.set(globalThis, INSPECTING, true);
+}
+
+/** Whether `beginInspecting` has been called. */
+export function isInspecting(): boolean {
+  return Reflect.get(globalThis, INSPECTING) === true;
+}
