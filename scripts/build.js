@@ -9,6 +9,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { parseArgs } from 'node:util';
 import { buildConsole, CONSOLE_ASSETS, consoleInputs } from './build-console.js';
+import { buildSchematics } from './build-schematics.js';
 import { root, sourceFiles } from './files.js';
 import { installMissing } from './install.js';
 
@@ -21,6 +22,7 @@ const libraryInputs = [
   ...consoleInputs(),
   'package-lock.json',
   'scripts/build-console.js',
+  'scripts/build-schematics.js',
   'scripts/build.js',
   'tsconfig.json',
   'tsconfig.cjs.json',
@@ -72,6 +74,7 @@ async function compileLibrary(folder) {
   const manifest = { type: 'commonjs', imports: { '#console-assets': CONSOLE_ASSETS } };
   fs.writeFileSync(join(folder, 'cjs', 'package.json'), `${JSON.stringify(manifest, null, 2)}\n`);
   fs.chmodSync(join(folder, 'esm/src/cli/main.js'), 0o755);
+  buildSchematics(join(folder, 'cjs'));
   await writeWorkflowSchema(folder);
 }
 

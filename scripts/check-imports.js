@@ -15,6 +15,7 @@ const OPTIONAL = [
   'bullmq',
   'testing',
   'cli',
+  'schematics',
 ];
 
 /** From the top down. Parts of one layer may import one another, though not in a circle. */

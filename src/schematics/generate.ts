@@ -1,0 +1,78 @@
+import type { Rule, Tree } from '@angular-devkit/schematics';
+import { posix } from 'node:path';
+import { loadAppPackage } from './app-package.js';
+import { nearestModule } from './find-module.js';
+import { type Kind, type Names, namesOf } from './names.js';
+import { fileWithMcpModule } from './nest-add.js';
+import { register } from './nest-module.js';
+import { inProject, type Project, type ProjectOptions, readProject } from './project.js';
+import { missingForSpec, providerSource, specSource } from './templates.js';
+
+/** The options of `nest generate`. */
+export interface GenerateOptions extends ProjectOptions {
+  name: string;
+  path?: string;
+  language?: string;
+  flat?: boolean;
+  spec?: boolean;
+  specFileSuffix?: string;
+  skipImport?: boolean;
+  format?: boolean;
+}
+
+interface Prettier {
+  resolveConfig(path: string): Promise<object | null>;
+  format(text: string, options: object): Promise<string> | string;
+}
+
+/** `nest g -c nest-durable-mcp tool <name>` */
+export function tool(options: GenerateOptions): Rule {
+  return generate('tool', options);
+}
+
+/** `nest g -c nest-durable-mcp workflow <name>` */
+export function workflow(options: GenerateOptions): Rule {
+  return generate('workflow', options);
+}
+
+function generate(kind: Kind, options: GenerateOptions): Rule {
+  return async (tree, { logger }) => {
+    if (options.language === 'js') throw new Error('The generators write only TypeScript.');
+    const project = readProject(tree, options);
+    const typed = posix.parse(options.name.replaceAll('\\', '/'));
+    const names = namesOf(kind, typed.base);
+    const parent = inProject(project.sourceRoot, options.path ?? '', typed.dir);
+    const folder = options.flat ? parent : posix.join(parent, names.folder);
+    const stem = posix.join(folder, names.file);
+
+    const files = new Map([[`${stem}.ts`, providerSource(kind, names)]]);
+    if (options.spec !== false) {
+      const suffix = options.specFileSuffix || 'spec';
+      files.set(inProject(`${stem}.${suffix}.ts`), specSource(kind, names, project));
+    }
+    for (const [path, text] of files) {
+      if (tree.exists(path)) throw new Error(`${path} already exists. Choose another name.`);
+      tree.create(path, options.format ? await formatted(path, text) : text);
+    }
+    if (!options.skipImport) provide(tree, project, names, folder);
+
+    const missing = options.spec === false ? [] : missingForSpec(project);
+    if (missing.length > 0) logger.warn(`To run the test: npm install -D ${missing.join(' ')}`);
+    if (!fileWithMcpModule(tree, project.sourceRoot) && tree.exists(project.entryFile)) {
+      logger.warn('No McpModule.forRoot() was found. To add it: nest add nest-durable-mcp');
+    }
+    logger.info(`Clients call it as ${names.tool}. Its roles let in every caller: narrow them.`);
+  };
+}
+
+function provide(tree: Tree, project: Project, names: Names, folder: string): void {
+  const module = nearestModule(tree, project, folder);
+  const path = posix.relative(posix.dirname(module.file.fileName), posix.join(folder, names.file));
+  const from = `${path.startsWith('../') ? '' : './'}${path}${project.extension}`;
+  register(tree, module, 'providers', { name: names.provider, from });
+}
+
+async function formatted(filepath: string, text: string): Promise<string> {
+  const prettier = loadAppPackage('prettier') as Prettier;
+  return prettier.format(text, { ...(await prettier.resolveConfig(filepath)), filepath });
+}

@@ -1,0 +1,61 @@
+import type { Rule, Tree } from '@angular-devkit/schematics';
+import { fileConfiguring, rootModule } from './find-module.js';
+import { quoteOf } from './imports.js';
+import { register } from './nest-module.js';
+import { type Project, type ProjectOptions, readProject } from './project.js';
+
+const MCP_MODULE = { name: 'McpModule', from: 'nest-durable-mcp' };
+const PEERS = ['@nestjs/typeorm', 'typeorm', 'class-validator', 'class-transformer'];
+
+const NO_CONNECTION = `McpModule keeps its tables in the app's database, and no TypeOrmModule.forRoot() was found.
+The app will not start without one. Install a driver (pg, mysql2 or, for SQLite, libsql) and import it:
+  import { TypeOrmModule } from '@nestjs/typeorm';
+  TypeOrmModule.forRoot({ type: 'postgres', url: process.env.DATABASE_URL })
+or, with no database server:
+  import libsql from 'libsql';
+  TypeOrmModule.forRoot({ type: 'better-sqlite3', driver: libsql, database: 'app.db' })`;
+
+const NEXT_STEPS = `Next:
+  1. Say who may call /mcp. A global guard that sets req.user is enough. Otherwise give forRoot one of:
+       auth: { guards: [JwtAuthGuard] }
+       auth: { apiKeys: [{ key: process.env.MCP_KEY!, id: 'agent' }] }
+  2. Put @Tool() on a method, or generate an example with its test:
+       nest g -c nest-durable-mcp tool greet
+       nest g -c nest-durable-mcp workflow onboard`;
+
+/** `nest add nest-durable-mcp`: imports `McpModule` in the root module, unless the app has it. */
+export function nestAdd(options: ProjectOptions): Rule {
+  return (tree, { logger }) => {
+    const project = readProject(tree, options);
+    const existing = fileWithMcpModule(tree, project.sourceRoot);
+    if (existing) logger.info(`${existing} already imports McpModule.`);
+    else addToRoot(tree, project);
+
+    const missing = PEERS.filter((name) => !project.dependencies.has(name));
+    if (missing.length > 0) {
+      logger.warn(`package.json lacks some peers. Run: npm install ${missing.join(' ')}`);
+    }
+    if (!fileConfiguring(tree, project.sourceRoot, 'TypeOrmModule', '@nestjs/typeorm')) {
+      logger.warn(NO_CONNECTION);
+    }
+    if (!existing) logger.info(NEXT_STEPS);
+  };
+}
+
+/** The file under a folder that configures `McpModule`, if there is one. */
+export function fileWithMcpModule(tree: Tree, folder: string): string | undefined {
+  return fileConfiguring(tree, folder, MCP_MODULE.name, MCP_MODULE.from);
+}
+
+function addToRoot(tree: Tree, project: Project): void {
+  const module = rootModule(tree, project);
+  if (!module) {
+    throw new Error(
+      `The root module was not found from ${project.entryFile}. ` +
+        `Add McpModule.forRoot({ name: '${project.name}' }) to its imports yourself.`,
+    );
+  }
+  const quote = quoteOf(module.file);
+  const name = project.name.replace(/[^\w.-]+/g, '-');
+  register(tree, module, 'imports', MCP_MODULE, `.forRoot({ name: ${quote}${name}${quote} })`);
+}
