@@ -6,7 +6,6 @@ export { InjectRepository, TypeOrmModule } from '@nestjs/typeorm';
 export { expect, it, beforeAll, afterAll, describe } from '@jest/globals';
 export { IsIn, IsInt, IsString } from 'class-validator';
 export * from 'nest-durable-mcp';
-export type { LogLevel } from 'nest-durable-mcp';
 export * from 'nest-durable-mcp/agents';
 export { RateLimiterRedis } from 'rate-limiter-flexible';
 export { filter } from 'rxjs';
