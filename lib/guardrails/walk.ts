@@ -1,4 +1,7 @@
+import { setOwn } from '../values/json.js';
 import type { Place } from './place.js';
+
+type Fields = Record<string, unknown>;
 
 /** Looks at one text and gives its replacement, or nothing to keep it. */
 export type Visit = (text: string, place: Place) => string | undefined;
@@ -12,8 +15,8 @@ export function walk(value: unknown, visit: Visit): unknown {
 }
 
 class Walk {
-  private readonly copies = new Map<object, object>();
-  private readonly queue: { source: object; copy: object; place: Place }[] = [];
+  private readonly copies = new Map<object, Fields | unknown[]>();
+  private readonly queue: { source: object; copy: Fields | unknown[]; place: Place }[] = [];
   private changed = false;
 
   constructor(private readonly visit: Visit) {}
@@ -47,7 +50,7 @@ class Walk {
     }
   }
 
-  private fillObject(source: object, copy: object, parent: Place): void {
+  private fillObject(source: object, copy: Fields, parent: Place): void {
     const keyPlace = { parent: parent.parent, step: parent.step, isKey: true };
     let clashes = 1;
     for (const [key, item] of Object.entries(source)) {
@@ -56,13 +59,7 @@ class Walk {
       while (replacement && (Object.hasOwn(copy, name) || Object.hasOwn(source, name))) {
         name = `${replacement} (${++clashes})`;
       }
-      // Assigning would treat the key `__proto__` as the prototype.
-      Object.defineProperty(copy, name, {
-        value: this.enter(item, { parent, step: key, label: key }),
-        enumerable: true,
-        writable: true,
-        configurable: true,
-      });
+      setOwn(copy, name, this.enter(item, { parent, step: key, label: key }));
     }
   }
 

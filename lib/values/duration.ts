@@ -25,5 +25,8 @@ export function parseDuration(value: unknown, what = 'The duration'): number {
 
 function fromText(value: unknown): number {
   const match = typeof value === 'string' && /^(\d+(?:\.\d+)?) ?(ms|[smhdw])$/.exec(value.trim());
-  return match ? Number(match[1]) * UNITS[match[2]!]! : NaN;
+  if (!match) return NaN;
+  const product = Number(match[1]) * UNITS[match[2]!]!;
+  // In floating point, 1.1 hours are a hair over 3,960,000 ms, which would be rounded up.
+  return Number.isInteger(product) ? product : Number(product.toPrecision(15));
 }

@@ -1,5 +1,8 @@
 import { nearest } from '../../lib/schema/index.js';
+import { isRecord } from '../../lib/schema/plain.js';
 import { parseDuration } from '../../lib/values/duration.js';
+
+export { isRecord };
 
 /** Checks one option, and gives a sentence for each fault. */
 export type Rule = (value: unknown, path: string) => string[];
@@ -7,11 +10,6 @@ export type Rule = (value: unknown, path: string) => string[];
 /** A rule from a test and the words for what passes it. */
 export function must(expected: string, passes: (value: unknown) => boolean): Rule {
   return (value, path) => (passes(value) ? [] : [`${path} must be ${expected}.`]);
-}
-
-/** Whether a value is an object and no array. */
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
 export const anything: Rule = () => [];

@@ -1,6 +1,12 @@
 import { digest } from '../../values/digest.js';
 import { encode } from '../encode.js';
-import type { Checkpoint, StepDetail, StepFailure, StepKind } from '../records.js';
+import {
+  type Checkpoint,
+  type StepDetail,
+  type StepFailure,
+  type StepKind,
+  undoName,
+} from '../records.js';
 import type { StepOptions } from '../step-options.js';
 import type { Entry } from './journal.js';
 import type { Pass } from './pass.js';
@@ -38,7 +44,7 @@ export class Slot {
 
   /** The same for all attempts at it, until a retry makes it a new piece of work. */
   get key(): string {
-    const undone = this.kind === 'undo' ? this.name.slice(' undo '.length) : this.name;
+    const undone = this.kind === 'undo' ? this.name.slice(undoName('').length) : this.name;
     const round = this.pass.journal.get(undone)?.detail.round ?? 0;
     return digest([this.pass.run.id, this.name, round]).slice(0, 32);
   }

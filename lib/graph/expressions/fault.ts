@@ -1,3 +1,5 @@
+import { clip } from '../../schema/problems.js';
+
 /** What is wrong with an expression, and what its author can do about it. */
 export class Fault extends Error {
   constructor(
@@ -21,5 +23,5 @@ export class Fault extends Error {
 
 /** The start of a text that may be too long for a message. */
 export function shorten(text: string, length = 60): string {
-  return text.length > length ? `${text.slice(0, length).replace(/[\uD800-\uDBFF]$/, '')}…` : text;
+  return clip(text, length);
 }

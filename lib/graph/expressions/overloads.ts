@@ -39,6 +39,7 @@ export function accepts({ takes }: Overload, types: StaticType[]): boolean {
   return takes.length === types.length && takes.every((type, at) => mayBe(types[at], type));
 }
 
+/** Whether a value of the `actual` type may turn out to be of the `wanted` one. */
 export function mayBe(actual: StaticType | undefined, wanted: StaticType): boolean {
   return actual === wanted || actual === 'any' || wanted === 'any';
 }

@@ -1,3 +1,4 @@
+import { isPlain } from '../../schema/plain.js';
 import { type JsonObject, type JsonValue, setOwn } from '../../values/json.js';
 import { Fault } from './fault.js';
 import { type Budget, checkDepth, EXPRESSION_LIMITS } from './limits.js';
@@ -12,15 +13,11 @@ export function typeOf(value: unknown): ValueType {
   if (Number.isFinite(value)) return 'number';
   if (value === null || value === undefined) return 'null';
   if (Array.isArray(value)) return 'array';
-  if (typeof value === 'object' && isPlain(value)) return 'object';
+  if (isPlain(value)) return 'object';
   throw new Fault('It reads a value that is not JSON', 'Give the workflow plain data.');
 }
 
-function isPlain(value: object): boolean {
-  const prototype: unknown = Object.getPrototypeOf(value);
-  return prototype === null || Object.getPrototypeOf(prototype) === null;
-}
-
+/** Whether a value is a map. Like `typeOf`, it throws for one that is not JSON. */
 export function isMap(value: JsonValue): value is JsonObject {
   return typeOf(value) === 'object';
 }

@@ -18,17 +18,11 @@ export class State {
 
   /** Applies all of the changes, or throws and applies none. */
   apply(changes: JsonObject): void {
-    this.values = this.after(changes);
-  }
-
-  /** The values as the changes would leave them. */
-  after(changes: JsonObject): JsonObject {
     const values = { ...this.values };
     for (const [name, change] of Object.entries(changes)) values[name] = this.reduce(name, change);
     const excess = exceeds(values, LIMITS);
-    if (!excess) return values;
-    const limit = excess === 'bytes' ? `${LIMITS.bytes} bytes` : `${LIMITS.depth} levels`;
-    throw new EngineError('state_too_large', `The state would pass its limit of ${limit}.`);
+    if (excess) throw tooLarge(excess);
+    this.values = values;
   }
 
   private reduce(name: string, change: JsonValue): JsonValue {
@@ -40,6 +34,11 @@ export class State {
       return { ...(current as JsonObject), ...change };
     throw new EngineError('wrong_type', `state.${name} merges, so it must be set to an object.`);
   }
+}
+
+function tooLarge(excess: 'bytes' | 'depth'): EngineError {
+  const limit = excess === 'bytes' ? `${LIMITS.bytes} bytes` : `${LIMITS.depth} levels`;
+  return new EngineError('state_too_large', `The state would pass its limit of ${limit}.`);
 }
 
 function firstValue(key: StateKey): JsonValue | undefined {

@@ -57,8 +57,8 @@ export async function insertOwned(
   }
 }
 
-// Only as many places as are left, since a row kept under a higher quota may hold one beyond this
-// quota. A random one of them, so that inserts which overlap seldom want the same.
+// Of the free slots, only as many as the quota has left may be taken: rows from a time of a higher
+// quota count too. The choice is random, so that inserts which overlap seldom want the same one.
 function freeSlot(taken: Set<number>, quota: number): number {
   const free = Array.from({ length: quota }, (_, slot) => slot).filter((slot) => !taken.has(slot));
   return free[randomInt(quota - taken.size)]!;

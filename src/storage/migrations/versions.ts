@@ -13,6 +13,7 @@ export interface Migration {
   down(schema: SchemaEditor): Promise<void>;
 }
 
+// Before a table is added or changed, this must become a copy of the released definitions.
 const firstTables = TABLES;
 
 /** Every version, oldest first. */

@@ -42,6 +42,18 @@ it("has the caller's user confirm a tool that asks for it", async () => {
   expect(effects.splice(0)).toEqual(['wiped']);
 });
 
+it('fails a step whose tool asks for confirmation, even for a client that can be asked', async () => {
+  await deploy(host, 'stock_wipe');
+  const handlers = { 'elicitation/create': () => ({ action: 'accept', content: {} }) };
+  const options = { capabilities: { elicitation: {} }, handlers };
+  const client = await clientsOf(host.url, [], { era: '2026' }).connect(ann, {}, options);
+  const call = { name: 'deployment_run', arguments: { id: 'stock_wipe' } };
+  const { structuredContent: run } = await client.callTool(call).finally(() => client.close());
+  expect(run.status).toBe('failed');
+  expect(run.error.message).toContain("needs its user's confirmation");
+  expect(effects).toEqual([]);
+});
+
 it.each(['stock_order', 'wf_recount'])('refuses a runner who may not call %s', async (id) => {
   await deploy(host, id);
   expect(await text('deployment_run', { id }, bob)).toContain(`${id}, which needs the role buyer`);
