@@ -1,11 +1,14 @@
 import type { Rule, Tree } from '@angular-devkit/schematics';
 import { posix } from 'node:path';
+import type TS from 'typescript';
 import { loadAppPackage } from './app-package.js';
 import { nearestModule } from './find-module.js';
+import { importOf } from './imports.js';
 import { type Kind, type Names, namesOf } from './names.js';
 import { fileWithMcpModule } from './nest-add.js';
 import { register } from './nest-module.js';
 import { inProject, type Project, type ProjectOptions, readProject } from './project.js';
+import { filesWith, findNodes, ts } from './source-file.js';
 import { missingForSpec, providerSource, specSource } from './templates.js';
 
 /** The options of `nest generate`. */
@@ -44,6 +47,7 @@ function generate(kind: Kind, options: GenerateOptions): Rule {
     const parent = inProject(project.sourceRoot, options.path ?? '', typed.dir);
     const folder = options.flat ? parent : posix.join(parent, names.folder);
     const stem = posix.join(folder, names.file);
+    const twin = fileDeclaring(tree, project, kind, names.declared);
 
     const files = new Map([[`${stem}.ts`, providerSource(kind, names)]]);
     if (options.spec !== false) {
@@ -54,6 +58,7 @@ function generate(kind: Kind, options: GenerateOptions): Rule {
       if (tree.exists(path)) throw new Error(`${path} already exists. Choose another name.`);
       tree.create(path, options.format ? await formatted(path, text) : text);
     }
+    if (twin) throw new Error(`${twin} already has a ${kind} named ${names.declared}.`);
     if (!options.skipImport) provide(tree, project, names, folder);
 
     const missing = options.spec === false ? [] : missingForSpec(project);
@@ -63,6 +68,18 @@ function generate(kind: Kind, options: GenerateOptions): Rule {
     }
     logger.info(`Clients call it as ${names.tool}. Its roles let in every caller: narrow them.`);
   };
+}
+
+/** Two tools of one name would fail the app's boot. */
+function fileDeclaring(tree: Tree, project: Project, kind: Kind, name: string): string | undefined {
+  const declares = ({ expression, arguments: [options] }: TS.CallExpression) =>
+    importOf(expression)?.name.toLowerCase() === kind &&
+    options !== undefined &&
+    ts.isObjectLiteralExpression(options) &&
+    options.properties.some((it) => it.getText().replace(/[\s'"]/g, '') === `name:${name}`);
+  return filesWith(tree, project.sourceRoot, name).find((file) =>
+    findNodes(file, ts.isCallExpression).some(declares),
+  )?.fileName;
 }
 
 function provide(tree: Tree, project: Project, names: Names, folder: string): void {

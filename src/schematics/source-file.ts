@@ -14,7 +14,10 @@ export interface Insertion {
 
 /** Parses a file of the app. A byte order mark stays in its text, so an edit keeps it. */
 export function parse(tree: Tree, path: string): TS.SourceFile {
-  return ts.createSourceFile(path, tree.read(path)?.toString() ?? '', ts.ScriptTarget.Latest, true);
+  const bytes = tree.read(path);
+  // Only UTF-16 and UTF-32 have NULs. Code in other encodings is readable enough to search.
+  if (bytes?.includes(0)) requireUtf8(tree, path);
+  return ts.createSourceFile(path, bytes?.toString() ?? '', ts.ScriptTarget.Latest, true);
 }
 
 /** Every node of a file that passes a test. */
@@ -42,11 +45,15 @@ export function filesWith(tree: Tree, folder: string, text: string): TS.SourceFi
   return [...own, ...below];
 }
 
+/** Refuses a file that would be misread, or damaged by an edit. */
+function requireUtf8(tree: Tree, path: string): void {
+  const bytes = tree.read(path);
+  if (bytes && !isUtf8(bytes)) throw new Error(`${path} is not UTF-8. Save it as UTF-8.`);
+}
+
 /** Writes insertions with the file's own line ends, and changes no other byte. */
 export function insert(tree: Tree, file: TS.SourceFile, insertions: Insertion[]): void {
-  if (!isUtf8(tree.read(file.fileName) ?? Buffer.alloc(0))) {
-    throw new Error(`${file.fileName} is not UTF-8, so an edit could damage it. Save it as UTF-8.`);
-  }
+  requireUtf8(tree, file.fileName);
   const lineEnd = /\r\n|\r|\n/.exec(file.text)?.[0] ?? '\n';
   let result = file.text;
   for (const { at, text } of insertions.toSorted((a, b) => a.at - b.at).reverse()) {
