@@ -16,12 +16,9 @@ export function rootModule(tree: Tree, project: Project): NestModule | undefined
     only(files.flatMap(modulesIn).filter((module) => module.name === name));
   const path = imported && posix.join(posix.dirname(project.entryFile), imported.from);
   const declaring = path ? parse(tree, `${path.replace(/\.[jt]s$/, '')}.ts`) : entry;
+  if (name === 'default') return only(modulesIn(declaring));
   // The search finds a module that is imported through a path alias or an index file.
-  return (
-    named([declaring]) ??
-    named(filesWith(tree, project.sourceRoot, name)) ??
-    (path ? only(modulesIn(declaring)) : undefined)
-  );
+  return named([declaring]) ?? named(filesWith(tree, project.sourceRoot, name));
 }
 
 /** The module in a folder or in the closest one above it, or else the root module. */

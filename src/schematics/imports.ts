@@ -12,7 +12,7 @@ export function importOf(expression: TS.Expression): Imported | undefined {
   const isMember = ts.isPropertyAccessExpression(expression);
   const local = (isMember ? expression.expression : expression).getText();
   for (const { from, clause } of valueImports(expression.getSourceFile())) {
-    if (!isMember && clause.name?.text === local) return { name: local, from };
+    if (!isMember && clause.name?.text === local) return { name: 'default', from };
     const bindings = clause.namedBindings;
     if (!bindings) continue;
     if (ts.isNamespaceImport(bindings)) {
