@@ -2,12 +2,10 @@ import {
   type BeforeApplicationShutdown,
   Inject,
   Injectable,
-  Logger,
   type OnApplicationBootstrap,
   type OnModuleDestroy,
   type OnModuleInit,
 } from '@nestjs/common';
-import { HttpAdapterHost } from '@nestjs/core';
 import { Engine } from '../lib/engine/index.js';
 import { Contexts } from './calls/call-context.js';
 import { Enhancers } from './calls/host/enhancers.js';
@@ -19,7 +17,7 @@ import { McpConfigurationError } from './options/configuration-error.js';
 import { isInspecting } from './options/inspection.js';
 import { SETTINGS, type Settings } from './options/settings.js';
 import { Adapters } from './protocol/adapters.js';
-import { Endpoint } from './protocol/http/endpoint.js';
+import { BootReport } from './protocol/http/boot-report.js';
 import { Database } from './storage/index.js';
 import { Definitions } from './workflows/definitions.js';
 import { WorkflowFiles } from './workflows/files/workflow-files.js';
@@ -30,18 +28,16 @@ import { Retention } from './workflows/retention.js';
 export class McpLifecycle
   implements OnModuleInit, OnApplicationBootstrap, OnModuleDestroy, BeforeApplicationShutdown
 {
-  private readonly logger = new Logger('McpModule');
   private readonly checks: (() => Promise<string[]>)[] = [];
 
   constructor(
     @Inject(SETTINGS) private readonly settings: Settings,
-    private readonly http: HttpAdapterHost,
     private readonly explorer: ToolExplorer,
     private readonly catalog: Catalog,
     private readonly enhancers: Enhancers,
     private readonly contexts: Contexts,
     private readonly definitions: Definitions,
-    private readonly endpoint: Endpoint,
+    private readonly report: BootReport,
     private readonly adapters: Adapters,
     private readonly contents: Contents,
     private readonly database: Database,
@@ -74,7 +70,7 @@ export class McpLifecycle
     if (isInspecting()) return;
     this.engine.startWorker();
     if (this.settings.workflows.worker) this.retention.start();
-    if (this.http.httpAdapter) this.announce();
+    this.report.write();
   }
 
   async onModuleDestroy(): Promise<void> {
@@ -105,32 +101,5 @@ export class McpLifecycle
     const { connection } = tool.options;
     if (connection !== undefined) this.contexts.connection(connection);
     await this.enhancers.ofTool(tool);
-  }
-
-  private announce(): void {
-    const { enabled, auth } = this.settings;
-    const { path } = this.endpoint;
-    if (!enabled)
-      return this.logger.warn(`The MCP endpoint at ${path} is turned off, and answers 503.`);
-    const tools = this.catalog.all().filter(({ info }) => info.expose);
-    this.logger.log(`MCP endpoint at ${path}, with ${tools.length} tools`);
-    if (!auth.restore && tools.some(({ info }) => info.approval)) {
-      this.logger.warn(
-        'Without auth.restore, an approved call is executed even if its requester has lost access since.',
-      );
-    }
-    if (auth.anonymous)
-      return this.logger.warn(`auth.anonymous is set: anyone who can reach ${path} may use it.`);
-    const sources = [
-      auth.principal,
-      auth.oauth,
-      ...(auth.apiKeys ?? []),
-      ...(auth.guards ?? []),
-      ...this.enhancers.globalGuards(),
-    ];
-    if (sources.some(Boolean)) return;
-    this.logger.warn(
-      `Nothing identifies callers, so ${path} is closed and answers 401, unless middleware sets req.user. Set auth.guards or auth.apiKeys to open it.`,
-    );
   }
 }

@@ -33,6 +33,7 @@ import { McpConfigurationError } from './options/configuration-error.js';
 import { SETTINGS, type Settings } from './options/settings.js';
 import { Adapters } from './protocol/adapters.js';
 import { Admission } from './protocol/http/admission.js';
+import { BootReport } from './protocol/http/boot-report.js';
 import { Challenges } from './protocol/http/challenges.js';
 import { Endpoint } from './protocol/http/endpoint.js';
 import { PeopleGate } from './protocol/http/people-gate.js';
@@ -151,6 +152,7 @@ export const PROVIDERS: Provider[] = [
   Admission,
   PeopleGate,
   Endpoint,
+  BootReport,
   McpLifecycle,
 ];
 

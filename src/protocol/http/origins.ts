@@ -10,10 +10,10 @@ export function foreignSource(
 ): string | undefined {
   const { origin, host = headers[':authority'] ?? '' } = headers;
   if (origin !== undefined && !isAllowedOrigin(origin.toLowerCase(), allowedOrigins)) {
-    return 'This Origin is not allowed. The server lists those that are in allowedOrigins.';
+    return 'This Origin is not allowed. The server accepts only those in its allowedOrigins.';
   }
   if (allowedHosts && !isAllowedHost(String(host).toLowerCase(), allowedHosts)) {
-    return 'This Host is not allowed. The server lists those that are in allowedHosts.';
+    return 'This Host is not allowed. The server accepts only those in its allowedHosts.';
   }
   return undefined;
 }
