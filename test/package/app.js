@@ -24,15 +24,10 @@ export async function create(folder, name) {
   await run(folder, 'npm', 'install');
 }
 
-/** Installs the package in place of any earlier copy, and sees that no optional peer came along. */
-export async function install(folder, source) {
-  fs.rmSync(join(folder, 'node_modules', NAME), { recursive: true, force: true });
-  await run(folder, 'npm', 'install', `${NAME}@${source}`);
+/** Installs a tarball, and sees that no optional peer came along. */
+export async function install(folder, tarball) {
+  await run(folder, 'npm', 'install', tarball);
   const { packages } = readJson(folder, 'package-lock.json');
-  assert.equal(
-    packages[`node_modules/${NAME}`].resolved.startsWith('git+'),
-    source.startsWith('git+'),
-  );
   const optional = Object.keys(readJson(root, 'package.json').peerDependenciesMeta);
   const installed = Object.keys(packages).map((path) => path.split('node_modules/').at(-1));
   assert.deepEqual(
@@ -40,6 +35,18 @@ export async function install(folder, source) {
     [],
     'An optional peer was installed.',
   );
+}
+
+/** Puts another installed copy of the package in place of the app's. */
+export function swap(folder, copy) {
+  const target = join(folder, 'node_modules', NAME);
+  for (const name of fs.readdirSync(target)) {
+    if (name !== 'node_modules') fs.rmSync(join(target, name), { recursive: true });
+  }
+  for (const name of fs.readdirSync(copy)) {
+    if (name !== 'node_modules')
+      fs.cpSync(join(copy, name), join(target, name), { recursive: true });
+  }
 }
 
 /** Runs `nest add` on a bare root module, and then both generators on the app's own. */

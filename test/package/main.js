@@ -8,7 +8,7 @@ import { parseArgs } from 'node:util';
 import * as app from './app.js';
 import { together } from './run.js';
 import { checkServing } from './serving.js';
-import { pack, snapshot } from './sources.js';
+import { installFromGit, pack, snapshot } from './sources.js';
 
 const APPS = ['nest11', 'nest12'];
 
@@ -18,11 +18,11 @@ const work = fs.mkdtempSync(join(tmpdir(), 'mcp-package-'));
 try {
   const repository = join(work, 'repository');
   const gitUrl = await snapshot(repository);
-  const [tarball] = await together([pack(repository), inEachApp('dependencies', app.create)]);
-  await inEachApp('install from a tarball', (folder) => app.install(folder, `file:${tarball}`));
-  await inEachApp('nest add and the generators', app.generate);
-  await useApps();
-  await inEachApp('install from git', (folder) => app.install(folder, gitUrl));
+  const [copy] = await together([
+    installFromGit(join(work, 'git'), gitUrl),
+    useTarball(repository),
+  ]);
+  await inEachApp('install from git', (folder) => app.swap(folder, copy));
   await useApps();
 } catch (error) {
   console.error(error.message);
@@ -30,6 +30,13 @@ try {
 } finally {
   if (flags.keep) console.log(`The apps are in ${work}.`);
   else fs.rmSync(work, { recursive: true, force: true });
+}
+
+async function useTarball(repository) {
+  const [tarball] = await together([pack(repository), inEachApp('dependencies', app.create)]);
+  await inEachApp('install from a tarball', (folder) => app.install(folder, tarball));
+  await inEachApp('nest add and the generators', app.generate);
+  await useApps();
 }
 
 async function useApps() {
