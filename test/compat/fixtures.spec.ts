@@ -50,13 +50,11 @@ describe.each(fixtureVersions())('a database written by %s', (version) => {
   };
   const childOf = (name) => views.runs[name].waitingFor.find(({ kind }) => kind === 'child').runId;
   const approve = (runId) =>
-    host.app
-      .get(ApprovalsService)
-      .decide(views.approvals.find((it) => it.runId === runId).id, {
-        approved: true,
-        comment: 'After',
-        ...asManager,
-      });
+    host.app.get(ApprovalsService).decide(views.approvals.find((it) => it.runId === runId).id, {
+      approved: true,
+      comment: 'After',
+      ...asManager,
+    });
   const answered = { stock: { sku: 'pen', level: 7 }, answer: { size: 3 } };
 
   it('wakes a sleeping run, and takes over one that was in a step, under the same key', async () => {
@@ -71,7 +69,9 @@ describe.each(fixtureVersions())('a database written by %s', (version) => {
   });
 
   it('has the tables that a new database gets', async () => {
-    expect(await shapeOf(host)).toEqual(await withApp({}, shapeOf));
+    const shape = await shapeOf(host);
+    expect(shape.mcp_runs.indices).toHaveProperty('mcp_runs_due_idx');
+    expect(shape).toEqual(await withApp({}, shapeOf));
   });
 
   it('finishes a run from its checkpoints and an early event, and knows its key', async () => {
