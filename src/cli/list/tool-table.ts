@@ -30,9 +30,13 @@ function cellsOf(tool: InventoryTool): Cell[] {
 }
 
 function argumentsOf({ inputSchema: { properties = {}, required = [] } }: InventoryTool): Cell {
-  return Object.entries(properties).map(([name, { type = 'any' }]) => {
-    return `${name}${required.includes(name) ? '' : '?'}: ${[type].flat().join('|')}`;
-  });
+  const isOptional = (name: string) => !required.includes(name);
+  return Object.entries(properties)
+    .sort(([a], [b]) => Number(isOptional(a)) - Number(isOptional(b)))
+    .map(
+      ([name, { type = 'any' }]) =>
+        `${name}${isOptional(name) ? '?' : ''}: ${[type].flat().join('|')}`,
+    );
 }
 
 function linesOf(row: Cell[], widths: number[]): string[] {

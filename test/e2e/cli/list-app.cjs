@@ -1,0 +1,53 @@
+// An app as the compiler leaves it, on whichever build of the package it is given.
+const { Module, UseGuards } = require('@nestjs/common');
+const { TypeOrmModule } = require('@nestjs/typeorm');
+const { EntitySchema } = require('typeorm');
+
+console.log('noise at import');
+
+module.exports = ({ Arg, McpModule, Tool, ToolRegistry }) => {
+  class StaffGuard {
+    canActivate() {
+      return true;
+    }
+  }
+  class Desk {
+    refund() {}
+    wipe() {}
+    purge() {}
+    long() {}
+  }
+  const mark = (name, decorator) =>
+    decorator(Desk.prototype, name, Object.getOwnPropertyDescriptor(Desk.prototype, name));
+  const tool = (key, options) => mark(key, Tool({ name: key, description: key, ...options }));
+  Arg('id', { type: 'integer' })(Desk.prototype, 'refund', 0);
+  mark('refund', UseGuards(StaffGuard));
+  mark('purge', UseGuards(StaffGuard));
+  tool('refund', { roles: ['clerk'], destructive: true, approval: { roles: ['manager'] } });
+  tool('wipe', { roles: '*', destructive: true });
+  tool('purge', { destructive: true });
+  tool('long', { name: 'l'.repeat(57), roles: ['clerk'] });
+
+  const late = (registry) => ({
+    onModuleInit: () =>
+      registry.register({ name: 'late', description: 'late', roles: '*', handler: () => 1 }),
+  });
+  const note = new EntitySchema({ name: 'note', columns: { id: { type: Number, primary: true } } });
+
+  class AppModule {}
+  Module({
+    imports: [
+      TypeOrmModule.forRoot({
+        type: 'better-sqlite3',
+        driver: require('libsql'),
+        database: process.env.DATABASE,
+        entities: [note],
+        synchronize: true,
+        dropSchema: true,
+      }),
+      McpModule.forRoot({ name: 'desk', auth: { tenant: false } }),
+    ],
+    providers: [Desk, { provide: 'late', inject: [ToolRegistry], useFactory: late }],
+  })(AppModule);
+  return AppModule;
+};

@@ -1,0 +1,1 @@
+exports.AppModule = require('./list-app.cjs')(require('nest-durable-mcp'));

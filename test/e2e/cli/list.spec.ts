@@ -1,0 +1,62 @@
+import { execFile } from 'node:child_process';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { promisify } from 'node:util';
+import Sqlite from 'libsql';
+import { BUILD_TIMEOUT } from '../../support/build-fixture.js';
+
+const ESM = 'test/e2e/cli/list-app.module.mjs';
+const CJS = 'test/e2e/cli/list-app.module.cjs';
+const folder = mkdtempSync(join(tmpdir(), 'mcp-list-'));
+const env = { ...process.env, DATABASE: join(folder, 'app.sqlite') };
+const node = (args, cwd?) => promisify(execFile)(process.execPath, args, { env, cwd });
+const list = (...args) => node(['dist/esm/src/cli/main.js', 'list', ...args]);
+
+beforeAll(() => node(['scripts/build.js', '--no-check']), BUILD_TIMEOUT);
+afterAll(() => rmSync(folder, { recursive: true, force: true }));
+
+describe('nest-durable-mcp list', () => {
+  it("prints a table and warnings, without the app's hooks or a change to its schema", async () => {
+    const database = new Sqlite(env.DATABASE);
+    database.exec('CREATE TABLE kept (id integer)');
+    const { stdout } = await list(ESM, '--export', 'DeskModule');
+    const tables = database.prepare('SELECT name FROM sqlite_master').all();
+    database.close();
+    expect(tables).toMatchObject([{ name: 'kept' }]);
+    expect(stdout).toMatch(/^TOOL +ARGUMENTS +GUARDS +ROLES +APPROVAL\n/);
+    expect(stdout).toMatch(/^refund +id: integer +StaffGuard +clerk +manager$/m);
+    expect(stdout).toContain('Warning: wipe is destructive and any caller may use it. Give');
+    expect(stdout).toContain('any caller may use it, unless StaffGuard refuses');
+    expect(stdout).not.toMatch(/^late|noise/m);
+  });
+
+  it('gives JSON for a CommonJS app, with the tools that its hooks register', async () => {
+    const { tools, warnings } = JSON.parse((await list(CJS, '--json', '--hooks')).stdout);
+    expect(tools.map(({ name }) => name)).toContain('late');
+    expect(tools.find(({ name }) => name === 'refund')).toMatchObject({
+      origin: 'Desk.refund',
+      guards: ['StaffGuard'],
+    });
+    expect(warnings.map(({ code, tool }) => [code, tool])).toEqual([
+      ['long_name', 'l'.repeat(57)],
+      ['open_destructive', 'purge'],
+      ['open_destructive', 'wipe'],
+    ]);
+  });
+
+  it.each([
+    [[], 2, 'list takes one compiled module'],
+    [['missing.js'], 1, 'There is no file'],
+  ])('refuses %j', async (args, code, message) => {
+    const stderr = expect.stringContaining(message);
+    await expect(list(...args)).rejects.toMatchObject({ code, stdout: '', stderr });
+  });
+});
+
+it('has memoryDatabase say what to install where there is no SQLite driver', async () => {
+  const built = JSON.stringify(resolve('dist/cjs/src/testing/memory-database.js'));
+  await expect(node(['-e', `require(${built}).memoryDatabase()`], folder)).rejects.toThrow(
+    'npm install --save-dev libsql',
+  );
+});
