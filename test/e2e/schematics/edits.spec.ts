@@ -12,9 +12,10 @@ const ROOT = 'src/app.module.ts';
 const ENTRY = "McpModule.forRoot({ name: 'shop' })";
 const IMPORT = "import { McpModule } from 'nest-durable-mcp';";
 
-async function run(files: Record<string, string | Buffer>, ...rules: Rule[]) {
+async function run(files: Record<string, string | Uint8Array>, ...rules: Rule[]) {
   const tree = new HostTree();
-  for (const [path, text] of Object.entries({ ...APP, ...files })) tree.create(path, text);
+  for (const [path, text] of Object.entries({ ...APP, ...files }))
+    tree.create(path, Buffer.from(text));
   const lines: string[] = [];
   const log = (line: string) => lines.push(line);
   const context = { logger: { info: log, warn: log } } as unknown as SchematicContext;
