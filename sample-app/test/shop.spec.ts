@@ -1,0 +1,89 @@
+import { randomBytes } from 'node:crypto';
+import { JwtService } from '@nestjs/jwt';
+import { Test, type TestingModule } from '@nestjs/testing';
+import { TypeOrmModule } from '@nestjs/typeorm';
+import { McpModule } from 'nest-durable-mcp';
+import { McpTester, memoryDatabase } from 'nest-durable-mcp/testing';
+import { AuthModule } from '../src/auth/auth.module.js';
+import { restoreUser } from '../src/auth/restore-user.js';
+import { CustomersModule } from '../src/customers/customers.module.js';
+import { Seeder } from '../src/database/seeder.js';
+import { FulfilmentModule } from '../src/fulfilment/fulfilment.module.js';
+import { OrdersModule } from '../src/orders/orders.module.js';
+import { OrdersService } from '../src/orders/orders.service.js';
+import { ReturnsModule } from '../src/returns/returns.module.js';
+
+// Without it, the shop writes a secret to the working directory.
+process.env.JWT_SECRET = randomBytes(32).toString('hex');
+
+let shop: TestingModule;
+let mcp: McpTester;
+
+beforeAll(async () => {
+  shop = await Test.createTestingModule({
+    imports: [
+      TypeOrmModule.forRoot(memoryDatabase()),
+      AuthModule,
+      CustomersModule,
+      OrdersModule,
+      ReturnsModule,
+      FulfilmentModule,
+      McpModule.forRoot({
+        name: 'shop',
+        auth: { tenant: false, restore: (who) => restoreUser(shop.get(JwtService), who) },
+      }),
+    ],
+    providers: [Seeder],
+  }).compile();
+  mcp = await McpTester.create(shop, { timeout: '20s' });
+});
+afterAll(() => mcp.close());
+
+/** The shop's guards read a token, so each caller brings one. */
+function as(role: string) {
+  const principal = { id: `${role}-1`, roles: [role], scopes: [] };
+  return mcp.as(principal, restoreUser(shop.get(JwtService), principal));
+}
+
+async function historyOf(orderId: number) {
+  return (await shop.get(OrdersService).history(orderId)).map(({ kind }) => kind);
+}
+
+it("keeps a customer's record behind the controller's guards", async () => {
+  const found = await as('clerk').call('customers_find_one', { id: 1 });
+  expect(found.value).toMatchObject({ name: 'Harbour Café' });
+  expect(found.text).not.toContain('passwordHash');
+  expect((await as('customer').call('customers_find_one', { id: 1 })).outcome).toBe('denied');
+});
+
+it('refunds nothing when a manager rejects a large refund', async () => {
+  const { run } = await as('clerk').call('orders_refund', {
+    id: 1,
+    amountCents: 6000,
+    reason: 'Damaged in transit',
+  });
+  const decided = await as('manager').decide(run!.runId, { approved: false });
+  expect(decided).toMatchObject({ status: 'failed', error: { code: 'rejected' } });
+  expect(await historyOf(1)).not.toContain('refunded');
+});
+
+it('takes a return from label to refund', async () => {
+  const { run } = await as('clerk').call('wf_return_order', { orderId: 1, reason: 'damaged' });
+  expect(run!.waitingFor).toMatchObject([{ kind: 'event', name: 'parcel' }]);
+  expect((await mcp.send(run!.runId, 'parcel')).waitingFor).toMatchObject([{ name: 'sign-off' }]);
+  const decided = await as('manager').decide(run!.runId, { approved: true });
+  expect(decided).toMatchObject({ status: 'completed', output: { refundedCents: 12_000 } });
+});
+
+it('charges once for an order whose run crashes after the charge', async () => {
+  const resumed = mcp.interruptAfter('charge');
+  await as('warehouse').call('wf_fulfil_order', { orderId: 2 });
+  expect((await resumed).status).toBe('completed');
+  expect(await historyOf(2)).toEqual([
+    'reserved',
+    'charged',
+    'pickup_requested',
+    'shipped',
+    'notified',
+  ]);
+});
