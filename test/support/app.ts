@@ -36,11 +36,13 @@ export async function bootApp({
     while (closers.length > 0) await closers.pop()();
   };
   try {
-    const typeorm = TypeOrmModule.forRoot({
-      ...database.options,
-      entities,
-      synchronize: entities.length > 0,
-      retryAttempts: 0,
+    // Opened here, since a boot that fails would leave Nest's own attempt to connect running.
+    const connection = { ...database.options, entities, synchronize: entities.length > 0 };
+    const dataSource = await new DataSource(connection).initialize();
+    closers.push(() => dataSource.isInitialized && dataSource.destroy());
+    const typeorm = TypeOrmModule.forRootAsync({
+      useFactory: () => connection,
+      dataSourceFactory: async () => dataSource,
     });
     const module = await Test.createTestingModule({
       imports: [typeorm, mcpModule, ...imports],
@@ -53,8 +55,7 @@ export async function bootApp({
       platform === 'fastify'
         ? module.createNestApplication(new FastifyAdapter({ forceCloseConnections: true }), options)
         : module.createNestApplication(options);
-    const dataSource = module.get(DataSource);
-    closers.push(() => dataSource.isInitialized && dataSource.destroy());
+
     await setup(app);
     await app.listen(0, '127.0.0.1');
     closers.push(() => app.close());
