@@ -32,6 +32,12 @@ const origin = is.must(
   (value) => typeof value === 'string' && /^[a-z][a-z\d+.-]*:\/\/[^/\s*]+\/?$/i.test(value),
 );
 
+/** What makes legal table and index names on every database. */
+export const tablePrefixRule = is.matching(
+  /^[a-z_][a-z\d_]{0,23}$/,
+  'up to 24 lower-case letters, digits and _',
+);
+
 /** The time that one call may take. */
 export const timeoutRule = is.duration(1, MAX_TIMER_MS);
 
@@ -99,10 +105,7 @@ export const moduleRule = is.shape(
       files: names,
     }),
     storage: is.shape({
-      tablePrefix: is.matching(
-        /^[a-z_][a-z\d_]{0,23}$/,
-        'up to 24 lower-case letters, digits and _',
-      ),
+      tablePrefix: tablePrefixRule,
       migrate: is.flag,
       transaction: is.callback,
     }),

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { tablePrefixRule } from '../options/option-rules.js';
 import type { DataSource } from 'typeorm';
 import { dialectOf } from './dialects/dialect-of.js';
 import { sql, type Sql } from './sql.js';
@@ -10,10 +11,11 @@ const LONGEST_IDENTIFIER = 63;
 
 /** Throws unless the prefix makes legal table names on every database. */
 export function checkTablePrefix(prefix: string): void {
-  if (typeof prefix === 'string' && /^\w{0,32}$/.test(prefix)) return;
-  throw new Error(
-    `storage.tablePrefix is ${JSON.stringify(prefix)}. Use up to 32 letters, digits and underscores.`,
+  const [fault] = tablePrefixRule(
+    prefix,
+    `storage.tablePrefix, which is ${JSON.stringify(prefix)},`,
   );
+  if (fault) throw new Error(fault);
 }
 
 /** The names that tables and indexes have on one connection. */

@@ -68,14 +68,14 @@ describe('opening the database', () => {
 
   it('refuses a prefix that is no identifier', async () => {
     await expect(storage.open({ tablePrefix: 'a"b' })).rejects.toThrow('storage.tablePrefix');
-    expect(() => mcpMigrations({ tablePrefix: 'x'.repeat(33) })).toThrow('storage.tablePrefix');
+    expect(() => mcpMigrations({ tablePrefix: 'x'.repeat(25) })).toThrow('storage.tablePrefix');
   });
 
   it("does not take the app's table of the same name for its own", async () => {
     const source = await storage.connect();
     await source.query('CREATE TABLE mcp_audit (id integer, note text)');
     await expect(new Database(source).open()).rejects.toThrow(/mcp_audit exists.*tablePrefix/);
-    await new Database(source, { tablePrefix: 'Agents_'.padEnd(32, 'x') }).open();
+    await new Database(source, { tablePrefix: 'agents_'.padEnd(24, 'x') }).open();
   });
 
   on('postgres')("uses the connection's schema", async () => {
