@@ -12,6 +12,7 @@ export class AuditService {
   /** Rows as this process commits them. A row that changes is sent again under the same id. */
   readonly events: Observable<AuditRecord>;
 
+  /** @internal */
   constructor(private readonly log: AuditLog) {
     this.events = log.events;
   }

@@ -2,10 +2,6 @@ import { guardrailsRule, rateLimitRule, timeoutRule } from '../options/option-ru
 import * as is from '../options/rules.js';
 
 const names = is.list(is.text, { allowEmpty: false });
-const roles: is.Rule = (value, path) =>
-  Array.isArray(value) && value.includes('*')
-    ? [`${path} holds '*', which is no role. For any principal write ${path}: '*'.`]
-    : is.or('*', names)(value, path);
 const schema = is.must(
   'a DTO class, a Standard Schema or a JSON Schema',
   (value) => typeof value === 'function' || is.isRecord(value),
@@ -21,7 +17,7 @@ const declared = {
   description: is.text,
   name: is.text,
   title: is.text,
-  roles,
+  roles: is.roles,
   scopes: names,
 };
 
