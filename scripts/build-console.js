@@ -10,7 +10,7 @@ const SOURCE = 'src/console/ui';
 const MAX_GZIPPED_BYTES = 150_000;
 
 /** Where the page goes in the CommonJS build's folder. The root package.json names it too. */
-export const CONSOLE_ASSETS = './console-assets.cjs';
+const CONSOLE_ASSETS = 'console-assets.cjs';
 
 /** Every file that the page is built from. */
 export function consoleInputs() {
@@ -33,6 +33,21 @@ export async function buildConsole(folder) {
   fs.writeFileSync(`${file}.${process.pid}`, lines.join(''));
   fs.renameSync(`${file}.${process.pid}`, file);
   return size;
+}
+
+/**
+ * Makes a CommonJS build load the page by its path. That build has a package.json of its own, which
+ * hides the root's `imports`, and tools disagree on whether a nested one may declare any.
+ */
+export function linkConsole(folder) {
+  const file = join(folder, 'src/console/http/static-files.js');
+  const code = fs.readFileSync(file, 'utf8');
+  const linked = code.replace(
+    "require('#console-assets')",
+    `require('../../../${CONSOLE_ASSETS}')`,
+  );
+  if (linked === code) throw new Error(`${file} no longer loads the console's page.`);
+  fs.writeFileSync(file, linked);
 }
 
 async function bundle() {

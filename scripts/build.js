@@ -8,7 +8,7 @@ import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { parseArgs } from 'node:util';
-import { buildConsole, CONSOLE_ASSETS, consoleInputs } from './build-console.js';
+import { buildConsole, consoleInputs, linkConsole } from './build-console.js';
 import { buildSchematics } from './build-schematics.js';
 import { root, sourceFiles } from './files.js';
 import { installMissing } from './install.js';
@@ -71,8 +71,8 @@ async function compileLibrary(folder) {
     buildConsole(join(folder, 'cjs')),
   ]);
   for (const result of results) if (result.status === 'rejected') throw result.reason;
-  const manifest = { type: 'commonjs', imports: { '#console-assets': CONSOLE_ASSETS } };
-  fs.writeFileSync(join(folder, 'cjs', 'package.json'), `${JSON.stringify(manifest, null, 2)}\n`);
+  fs.writeFileSync(join(folder, 'cjs', 'package.json'), '{ "type": "commonjs" }\n');
+  linkConsole(join(folder, 'cjs'));
   fs.chmodSync(join(folder, 'esm/src/cli/main.js'), 0o755);
   buildSchematics(join(folder, 'cjs'));
   await writeWorkflowSchema(folder);

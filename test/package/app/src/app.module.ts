@@ -12,6 +12,7 @@ import { ShopService } from './shop.service.js';
     McpModule.forRoot({
       name: 'shop',
       auth: { tenant: false },
+      approvals: { guards: [] },
       workflows: { files: ['quote.yaml'] },
     }),
     McpConsoleModule.forRoot({ roles: ['clerk'] }),
