@@ -14,7 +14,7 @@ const CONSOLE_ASSETS = 'console-assets.cjs';
 
 /** Every file that the page is built from. */
 export function consoleInputs() {
-  const files = fs.readdirSync(join(root, SOURCE), { recursive: true }).sort();
+  const files = fs.readdirSync(join(root, SOURCE), { recursive: true, encoding: 'utf8' }).sort();
   return files.filter((file) => /\.(tsx?|css|json)$/.test(file)).map((file) => join(SOURCE, file));
 }
 
