@@ -6,6 +6,7 @@ import { isRecord } from '../../options/rules.js';
 import { resolveAll, type Resolver } from './host-container.js';
 import { RecordingResponse } from './recording-response.js';
 import type { Scope } from './scope.js';
+import { validationMessage } from './validation-errors.js';
 
 const MAX_MESSAGE = 4000;
 
@@ -61,6 +62,8 @@ function messageIn(body: unknown): string {
   if (typeof body === 'string') return body;
   if (Array.isArray(body)) return body.map(messageIn).join('; ');
   if (!isRecord(body)) return '';
+  const invalid = validationMessage(body);
+  if (invalid) return invalid;
   const details = body.errors ?? body.details;
   const text = messageIn(body.message ?? body.detail ?? body.error);
   if (details === undefined && text) return text;
@@ -69,7 +72,9 @@ function messageIn(body: unknown): string {
 
 function json(value: unknown): string {
   try {
-    return JSON.stringify(value, (key, each: unknown) => (key === 'stack' ? undefined : each));
+    return JSON.stringify(value, (key, each: unknown) =>
+      key === 'stack' ? undefined : (validationMessage(each) ?? each),
+    );
   } catch {
     return '';
   }
