@@ -180,5 +180,5 @@ function unnamed({ metatype, name = 'name', route }: Facts): string {
     return `is a ${type}, which has no class-validator decorators. Add some, or give the tool an input.`;
   }
   const hide = route ? '' : ', or hide it with a default value';
-  return `has a type that is unknown at run time. Use a DTO class or give the tool an input${hide}.`;
+  return `has a type that is unknown at run time. Use a DTO class or give the tool an input${hide}. If it is a class already, import it without 'type'.`;
 }

@@ -103,7 +103,7 @@ describe('the boot', () => {
       "BadService.refund: parameter 1 is a number with no name. Add @Arg('id').",
       'BadService.inWrapper: parameter 1 is a number with no name.',
       'BadService.afterDefault: parameter 2 is a string with no name.',
-      'BadService.loose: parameter 1 has a type that is unknown at run time.',
+      "BadService.loose: parameter 1 has a type that is unknown at run time. Use a DTO class or give the tool an input, or hide it with a default value. If it is a class already, import it without 'type'.",
       'BadService.bare: parameter 1 is a Bare, which has no class-validator decorators.',
       'BadService.list: parameter 1 is an array of an unknown type.',
       "BadService.clash: parameters 1 and 2 both take the argument 'id'.",
