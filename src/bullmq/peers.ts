@@ -1,6 +1,6 @@
 import type { Queue, Worker } from 'bullmq';
 import type { Redis } from 'ioredis';
-import { importPeers } from '../options/import-peers.js';
+import { importPeers, refuseOldPeer } from '../options/import-peers.js';
 
 /** What the module uses of its optional peers. */
 export interface Peers {
@@ -13,7 +13,9 @@ export interface Peers {
 export function loadPeers(): Promise<Peers> {
   return importPeers('McpBullMqModule', ['bullmq', 'ioredis'], async () => {
     const { Redis } = await import('ioredis');
-    const { Queue, Worker } = await import('bullmq');
+    const { Queue, Worker, RedisQueueBackend } = await import('bullmq');
+    if (!Redis) refuseOldPeer('McpBullMqModule', 'ioredis', '5.3');
+    if (!RedisQueueBackend) refuseOldPeer('McpBullMqModule', 'bullmq', '6');
     return { Queue, Worker, Redis };
   });
 }

@@ -18,3 +18,13 @@ export async function importPeers<T>(
     ]);
   }
 }
+
+/**
+ * Fails the boot for a peer that is too old. `package.json` accepts any version of an optional
+ * peer, since npm would refuse to install beside an older one that the app has for other uses.
+ */
+export function refuseOldPeer(module: string, name: string, least: string): never {
+  throw new McpConfigurationError([
+    `${module}: it needs ${name} ${least} or later. Run: npm install ${name}@latest`,
+  ]);
+}
