@@ -36,8 +36,20 @@ export async function bootApp(
   prepare?.(nest);
   const exports = await explained(`${file} did not load.`, () => load<Exports>(file));
   const module = rootModule(file, exports, name);
-  return explained('The app did not boot.', () =>
-    nest.NestFactory.createApplicationContext(module, { abortOnError: false, logger }),
+  try {
+    return await nest.NestFactory.createApplicationContext(module, { abortOnError: false, logger });
+  } catch (error) {
+    throw bootFailure(error);
+  }
+}
+
+function bootFailure(cause: unknown): Error {
+  // Its message is complete, and its stack holds none of the app's code.
+  if (cause instanceof Error && cause.name === 'McpConfigurationError')
+    return new Error(`The app did not boot. ${cause.message}`);
+  return new Error(
+    'The app did not boot. main.ts is not run: if it prepares something that the app needs, name a file that does the same and exports the root module.',
+    { cause },
   );
 }
 

@@ -28,10 +28,13 @@ module.exports = ({ Arg, McpModule, Tool, ToolRegistry }) => {
   tool('purge', { destructive: true });
   tool('long', { name: 'l'.repeat(57), roles: ['clerk'] });
 
-  const late = (registry) => ({
-    onModuleInit: () =>
-      registry.register({ name: 'late', description: 'late', roles: '*', handler: () => 1 }),
-  });
+  const late = (registry) => {
+    if (process.env.UNPREPARED) throw new Error('Call prepare() first.');
+    return {
+      onModuleInit: () =>
+        registry.register({ name: 'late', description: 'late', roles: '*', handler: () => 1 }),
+    };
+  };
   const note = new EntitySchema({ name: 'note', columns: { id: { type: Number, primary: true } } });
 
   class AppModule {}
@@ -45,7 +48,7 @@ module.exports = ({ Arg, McpModule, Tool, ToolRegistry }) => {
         synchronize: true,
         dropSchema: true,
       }),
-      McpModule.forRoot({ name: 'desk', auth: { tenant: false } }),
+      McpModule.forRoot({ name: process.env.SERVER_NAME ?? 'desk', auth: { tenant: false } }),
     ],
     providers: [Desk, { provide: 'late', inject: [ToolRegistry], useFactory: late }],
   })(AppModule);

@@ -10,8 +10,10 @@ const ESM = 'test/e2e/cli/list-app.module.mjs';
 const CJS = 'test/e2e/cli/list-app.module.cjs';
 const folder = mkdtempSync(join(tmpdir(), 'mcp-list-'));
 const env = { ...process.env, DATABASE: join(folder, 'app.sqlite') };
-const node = (args, cwd?) => promisify(execFile)(process.execPath, args, { env, cwd });
-const list = (...args) => node(['dist/esm/src/cli/main.js', 'list', ...args]);
+const LIST = ['dist/esm/src/cli/main.js', 'list'];
+const node = (args, options = {}) =>
+  promisify(execFile)(process.execPath, args, { env, ...options });
+const list = (...args) => node([...LIST, ...args]);
 
 beforeAll(() => node(['scripts/build.js', '--no-check']), BUILD_TIMEOUT);
 afterAll(() => rmSync(folder, { recursive: true, force: true }));
@@ -52,11 +54,22 @@ describe('nest-durable-mcp list', () => {
     const stderr = expect.stringContaining(message);
     await expect(list(...args)).rejects.toMatchObject({ code, stdout: '', stderr });
   });
+
+  it.each([
+    [{ SERVER_NAME: '' }, /did not boot\. nest-durable-mcp found 1 problem:\n.*name.*\n$/],
+    [{ UNPREPARED: '1' }, /did not boot\. main\.ts is not run.*\nError: Call prepare\(\) first/],
+  ])('says why an app does not boot with %j', async (variables, message) => {
+    const listing = node([...LIST, CJS], { env: { ...env, ...variables } });
+    await expect(listing).rejects.toMatchObject({
+      code: 1,
+      stderr: expect.stringMatching(message),
+    });
+  });
 });
 
 it('has memoryDatabase say what to install where there is no SQLite driver', async () => {
   const built = JSON.stringify(resolve('dist/cjs/src/testing/memory-database.js'));
-  await expect(node(['-e', `require(${built}).memoryDatabase()`], folder)).rejects.toThrow(
+  await expect(node(['-e', `require(${built}).memoryDatabase()`], { cwd: folder })).rejects.toThrow(
     'npm install --save-dev libsql',
   );
 });
