@@ -19,9 +19,11 @@ const NEXT_STEPS = `Next:
   1. Say who may call /mcp. A global guard that sets req.user is enough. Otherwise give forRoot one of:
        auth: { guards: [JwtAuthGuard] }
        auth: { apiKeys: [{ key: process.env.MCP_KEY!, id: 'agent' }] }
+     The app then needs that key to start: export MCP_KEY=$(openssl rand -hex 32)
   2. Put @Tool() on a method, or generate an example with its test:
-       nest g -c nest-durable-mcp tool greet
-       nest g -c nest-durable-mcp workflow onboard`;
+       npx nest g -c nest-durable-mcp tool greet
+       npx nest g -c nest-durable-mcp workflow onboard
+  3. See what the app serves: build it, and run npx nest-durable-mcp list <compiled app module>`;
 
 /** `nest add nest-durable-mcp`: imports `McpModule` in the root module, unless the app has it. */
 export function nestAdd(options: ProjectOptions): Rule {
