@@ -31,7 +31,7 @@ export interface Project {
   sourceRoot: string;
   entryFile: string;
   /** What ends a relative import. */
-  extension: '.js' | '';
+  extension: string;
   usesVitest: boolean;
   dependencies: Set<string>;
 }
@@ -55,14 +55,15 @@ export function readProject(tree: Tree, options: ProjectOptions): Project {
   const [name, app] =
     Object.entries(projects).find(([, it]) => inProject(it.sourceRoot ?? '') === sourceRoot) ?? [];
   const entry = (app?.entryFile ?? config.entryFile ?? 'main').replace(/\.[jt]s$/, '');
+  const entryFile = posix.join(sourceRoot, `${entry}.ts`);
   const dependencies = new Set(
     Object.keys({ ...manifest.dependencies, ...manifest.devDependencies }),
   );
   return {
     name: name ?? (manifest.name?.replace(/^@.*\//, '') || 'app'),
     sourceRoot,
-    entryFile: posix.join(sourceRoot, `${entry}.ts`),
-    extension: manifest.type === 'module' ? '.js' : '',
+    entryFile,
+    extension: extensionIn(tree, entryFile) ?? (manifest.type === 'module' ? '.js' : ''),
     usesVitest: dependencies.has('vitest') && !manifest.scripts?.test?.includes('jest'),
     dependencies,
   };
@@ -73,6 +74,12 @@ export function inProject(...parts: string[]): string {
   const path = posix.join('.', ...parts.map((part) => part.replaceAll('\\', '/')), '.');
   if (path.split('/')[0] === '..') throw new Error(`${path} is outside the project.`);
   return path;
+}
+
+/** What a file's own relative imports end in, if they have an extension. */
+function extensionIn(tree: Tree, path: string): string | undefined {
+  const { importedFiles } = ts.preProcessFile(tree.read(path)?.toString() ?? '');
+  return importedFiles.map(({ fileName }) => /^\..*(\.[jt]s)$/.exec(fileName)?.[1]).find(Boolean);
 }
 
 /** TypeScript's reader takes a byte order mark, comments and trailing commas. */

@@ -185,6 +185,17 @@ describe('nest generate', () => {
     expect(said).toContain('npm install -D libsql');
   });
 
+  it('ends its imports as the entry file does', async () => {
+    const files = {
+      'package.json': '{ "type": "module" }',
+      'src/main.ts': MAIN.replace('app.module', 'app.module.ts'),
+    };
+    const { read } = await run(files, tool({ name: 'greet' }));
+
+    expect(read(ROOT)).toContain("from './greet/greet.tool.ts';");
+    expect(read('src/greet/greet.tool.spec.ts')).toContain("from './greet.tool.ts';");
+  });
+
   it("follows the CLI's options", async () => {
     const { read } = await run(
       {},
