@@ -1,13 +1,13 @@
 import { McpRemotesModule, ToolRegistry } from '../../../src/index.js';
 import { bootApp } from '../../support/app.js';
 import { said, startRemote } from '../remotes/servers.js';
-import { ann, shop } from './shop.js';
+import { ann, deploy, shop } from './shop.js';
 
 let remote, host;
 beforeAll(async () => {
   remote = await startRemote('2026', { quote: { description: 'Quote', run: () => said('9') } });
   const server = { url: remote.url, roles: ['buyer'] };
-  const options = shop();
+  const options = shop({ runRoles: ['runner'] });
   const remotes = McpRemotesModule.forRoot({ servers: { supplier: server, acme: server } });
   host = await bootApp({ ...options, imports: [...options.imports, remotes] });
 });
@@ -32,6 +32,19 @@ it('numbers versions, never changes one, and runs the one that is pinned', async
   expect((await call('deployment_run', { id })).data.output).toEqual({ ok: true });
   await call('deployment_save', { id, artifact: id, version: 2 });
   expect((await call('deployment_run', { id })).data.output).toEqual({ second: true });
+});
+
+it('lets runRoles run a deployment, and neither write nor publish', async () => {
+  const id = 'stock_offered';
+  const runner = { sub: 'runner-1', roles: ['runner'] };
+  await deploy(host, id);
+  expect((await host.call('deployment_run', { id }, runner)).data.output).toEqual({ ok: true });
+  for (const [name, args] of [
+    ['draft_create', { fromTool: id }],
+    ['draft_publish', { id, revision: 1 }],
+    ['deployment_save', { id, artifact: id, version: 1 }],
+  ])
+    expect((await host.call(name, args, runner)).text).toContain('Not allowed');
 });
 
 it('sends a step to the source that is bound, and refuses a wrong binding', async () => {
