@@ -1,4 +1,4 @@
-// Compares the types of every entry point in dist/ with the committed reports in api/.
+// Compares the types of every entry point in dist/ with the committed reports in test/package/api/.
 //   --update   write the reports instead
 import * as fs from 'node:fs';
 import { join } from 'node:path';
@@ -23,7 +23,7 @@ const compilerState = CompilerState.create(configOf(entries[0]), {
 const problems = entries.flatMap(check);
 for (const problem of problems) console.error(problem);
 if (problems.length > 0) process.exitCode = 1;
-else console.log(`The reports in api/ describe all ${entries.length} entry points.`);
+else console.log(`The reports in test/package/api/ describe all ${entries.length} entry points.`);
 
 function check(entry) {
   const report = `${entry.name}.api.md`;
@@ -41,7 +41,7 @@ function check(entry) {
   }
   if (!apiReportChanged || flags.update) return [];
   return [
-    `The API differs from api/${report}. Code written for a released version must still compile. ` +
+    `The API differs from test/package/api/${report}. Code written for a released version must still compile. ` +
       'If it does, run `npm run check:api -- --update` and commit the report.',
   ];
 }
@@ -64,7 +64,7 @@ function configOf({ name, types }) {
       apiReport: {
         enabled: true,
         reportFileName: name,
-        reportFolder: join(root, 'api'),
+        reportFolder: join(root, 'test/package/api'),
         reportTempFolder: fresh,
         includeForgottenExports: true,
       },
