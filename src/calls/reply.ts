@@ -23,7 +23,7 @@ export function errorReply(message: string): Reply {
 }
 
 /** The text of a reply. */
-export function textOf({ content }: Reply): string {
+export function textOf({ content }: Pick<Reply, 'content'>): string {
   return content.flatMap((part) => (part.type === 'text' ? part.text : [])).join('\n');
 }
 

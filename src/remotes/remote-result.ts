@@ -1,4 +1,5 @@
 import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/client';
+import { textOf } from '../calls/reply.js';
 import { ToolResult } from '../calls/tool-result.js';
 
 /** A remote's result as one of this app's tools would return it. */
@@ -8,11 +9,6 @@ export function dataOf(result: CallToolResult): unknown {
   if (content.length === 0) return undefined;
   if (content.every(({ type }) => type === 'text')) return textOf(result);
   return ToolResult.of(...content.map(partOf));
-}
-
-/** The text parts of a result, a line each. */
-export function textOf({ content }: CallToolResult): string {
-  return content.flatMap((part) => (part.type === 'text' ? part.text : [])).join('\n');
 }
 
 function partOf(part: ContentBlock): ToolResult {

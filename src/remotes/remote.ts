@@ -1,10 +1,11 @@
 import type { Tool } from '@modelcontextprotocol/client';
 import { Logger } from '@nestjs/common';
+import { textOf } from '../calls/reply.js';
 import type { Source } from '../catalog/sources.js';
 import { Backoff } from './backoff.js';
 import { type Address, Connection } from './connection.js';
 import { Failures } from './failures.js';
-import { dataOf, textOf } from './remote-result.js';
+import { dataOf } from './remote-result.js';
 import type { RemoteTools } from './remote-tools.js';
 import { Secrets } from './secrets.js';
 

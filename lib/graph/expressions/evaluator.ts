@@ -1,9 +1,10 @@
+import { own } from '../../schema/plain.js';
 import { type JsonObject, type JsonValue, setOwn } from '../../values/json.js';
 import { Fault, shorten } from './fault.js';
 import type { Budget } from './limits.js';
 import { accepts, mismatch, notBoolean, notIterable } from './overloads.js';
 import type { Call, Comprehension, Node, Path } from './tree.js';
-import { isMap, ownValue, sortedKeys, toKey, typeOf } from './values.js';
+import { isMap, sortedKeys, toKey, typeOf } from './values.js';
 
 /** The innermost variable of a loop or a `cel.bind`. */
 interface Local {
@@ -82,11 +83,11 @@ export class Evaluator {
       this.budget.spendOnText(name.length);
       if (each.name === name) return each.value;
     }
-    return ownValue(this.scope, name);
+    return own(this.scope, name);
   }
 
   private partOf(value: JsonValue, key: JsonValue): JsonValue | undefined {
-    if (isMap(value)) return ownValue(value, toKey(key, this.budget));
+    if (isMap(value)) return own(value, toKey(key, this.budget));
     return Array.isArray(value) && typeof key === 'number' ? value[key] : undefined;
   }
 

@@ -1,6 +1,7 @@
+import { own } from '../../schema/plain.js';
 import type { BinaryOperator, UnaryOperator } from './tree.js';
 import { overload, type Overload } from './overloads.js';
-import { equals, exact, ownValue, toKey } from './values.js';
+import { equals, exact, toKey } from './values.js';
 
 function arithmetic(compute: (left: number, right: number) => number): Overload {
   return overload(['number', 'number'], 'number', ([left, right]) => exact(compute(left, right)));
@@ -50,7 +51,7 @@ export const OPERATORS: Record<BinaryOperator | UnaryOperator, Overload[]> = {
     overload(
       ['any', 'object'],
       'boolean',
-      ([key, map], budget) => ownValue(map, toKey(key, budget)) !== undefined,
+      ([key, map], budget) => own(map, toKey(key, budget)) !== undefined,
     ),
   ],
   '!_': [overload(['boolean'], 'boolean', ([value]) => !value)],

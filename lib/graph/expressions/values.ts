@@ -1,4 +1,4 @@
-import { isPlain } from '../../schema/plain.js';
+import { isPlain, own } from '../../schema/plain.js';
 import { type JsonObject, type JsonValue, setOwn } from '../../values/json.js';
 import { Fault } from './fault.js';
 import { type Budget, checkDepth, EXPRESSION_LIMITS } from './limits.js';
@@ -49,11 +49,6 @@ export function toKey(value: JsonValue, budget: Budget): string {
   return key;
 }
 
-/** A map's own value, never an inherited one. */
-export function ownValue(map: JsonObject, key: string): JsonValue | undefined {
-  return Object.hasOwn(map, key) ? map[key] : undefined;
-}
-
 /** A map's keys, in an order that does not depend on how a database stored it. */
 export function sortedKeys(map: JsonObject, budget: Budget): string[] {
   const keys = keysOf(map, budget);
@@ -94,7 +89,7 @@ export function equals(
   const map = right as JsonObject;
   const keys = keysOf(left, budget);
   if (keys.length !== keysOf(map, budget).length) return false;
-  if (keys.some((key) => ownValue(map, key) === undefined)) return false;
+  if (keys.some((key) => own(map, key) === undefined)) return false;
   return keys.every((key) => equals(left[key], map[key], budget, depth + 1));
 }
 
