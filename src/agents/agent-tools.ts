@@ -29,8 +29,7 @@ export class AgentTools {
   /** Those that a caller may use. A source that is down leaves its tools out. */
   async offered(agent: AgentDefinition, caller: Caller): Promise<OfferedTool[]> {
     const names = this.namesOf(agent);
-    const awaited = new Set(names.flatMap((name) => this.sources.awaited(name) ?? []));
-    await Promise.allSettled([...awaited].map((source) => source.ensure()));
+    await this.sources.wake(names);
     const tools = names.flatMap((name) => this.capability(name) ?? []);
     return (await this.listing.allowed(caller, tools)).map((tool) => this.describe(tool));
   }

@@ -6,7 +6,7 @@ import type { Caller } from '../auth/caller.js';
 import { Listing } from '../calls/listing.js';
 import { Refusal } from '../calls/refusal.js';
 import type { CatalogTool } from '../catalog/catalog-tool.js';
-import { type Source, Sources } from '../catalog/sources.js';
+import { Sources } from '../catalog/sources.js';
 import { Graphs } from '../workflows/graphs/graphs.js';
 import { AUTHORING_SETTINGS, type AuthoringSettings } from './authoring-options.js';
 import { type PageArguments, pageOf } from './paging.js';
@@ -39,7 +39,7 @@ export class Capabilities {
   }
 
   async offeredTo(caller: Caller): Promise<Offer> {
-    const down = await this.wake(this.sources.all());
+    const down = await this.sources.wake();
     const tools = await this.allowed(caller, this.all());
     return { tools, sourcesDown: down.length > 0 ? down : undefined };
   }
@@ -51,13 +51,6 @@ export class Capabilities {
     const shown = await this.listing.visible(caller, tools.map(asExposed));
     const names = new Set(shown.map(({ info }) => info.name));
     return tools.filter(({ info }) => names.has(info.name));
-  }
-
-  /** Tries those that are not ready, and names the ones that are down. */
-  async wake(sources: Source[]): Promise<string[]> {
-    const asleep = sources.filter(({ isReady }) => !isReady);
-    const tries = await Promise.allSettled(asleep.map((source) => source.ensure()));
-    return asleep.filter((_, index) => tries[index]!.status === 'rejected').map(({ name }) => name);
   }
 
   /** By its name as a tool, or as a step writes it. One that the caller may not see does not exist. */

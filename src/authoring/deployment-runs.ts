@@ -87,8 +87,7 @@ export class DeploymentRuns {
   }
 
   private async toolsNamed(names: string[], id: string): Promise<CatalogTool[]> {
-    const awaited = new Set(names.flatMap((name) => this.sources.awaited(name) ?? []));
-    const down = await this.capabilities.wake([...awaited]);
+    const down = await this.sources.wake(names);
     if (down.length > 0) {
       throw new Refusal(
         'error',

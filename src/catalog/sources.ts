@@ -24,6 +24,15 @@ export class Sources {
     return [...this.sources];
   }
 
+  /** Tries those that are not ready, or only those of some tools, and names the ones that are down. */
+  async wake(toolNames?: string[]): Promise<string[]> {
+    const asleep = toolNames
+      ? [...new Set(toolNames.flatMap((name) => this.awaited(name) ?? []))]
+      : this.sources.filter(({ isReady }) => !isReady);
+    const tries = await Promise.allSettled(asleep.map((source) => source.ensure()));
+    return asleep.filter((_, index) => tries[index]!.status === 'rejected').map(({ name }) => name);
+  }
+
   /** The source, not yet ready, of which a tool of this name would be. */
   awaited(toolName: string): Source | undefined {
     return this.sources.find(({ name, isReady }) => !isReady && toolName.startsWith(`${name}_`));
