@@ -1,6 +1,6 @@
 import { EngineError } from './engine-error.js';
 import { hasEnded, type RunHistory } from './records.js';
-import { type RunSnapshot, toSnapshot } from './snapshot.js';
+import { type RunSnapshot, toSnapshot, type WaitSnapshot } from './snapshot.js';
 import type { RunStore } from './store.js';
 import { Vigil } from './vigil.js';
 import type { Watchers } from './watchers.js';
@@ -65,6 +65,15 @@ export class RunReader {
   /** The same, but through its waits. */
   ended(runId: string, options: FollowOptions): Promise<RunSnapshot> {
     return this.follow(runId, options, hasEnded);
+  }
+
+  /** A run's open waits, each followed by those of the child that it waits for, at any depth. */
+  async *waitsIn(run: RunSnapshot): AsyncGenerator<{ run: RunSnapshot; wait: WaitSnapshot }> {
+    for (const wait of run.waits) {
+      yield { run, wait };
+      const child = wait.childId === undefined ? undefined : await this.get(wait.childId);
+      if (child) yield* this.waitsIn(child);
+    }
   }
 
   /** Answers everyone who is waiting. */

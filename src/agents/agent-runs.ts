@@ -30,7 +30,7 @@ export class AgentRuns {
     const left = () => deadline - performance.now();
     for (;;) {
       const snapshot = await this.engine.runs.settled(runId, { ...options, timeout: left() });
-      const waits = await this.waitsOf(snapshot, true);
+      const waits = await this.waitsOf(snapshot);
       const isOver = left() <= 0 || options.signal?.aborted || this.engine.runs.isClosed;
       if (isOver || hasEnded(snapshot) || !this.isPausing(waits))
         return this.result(snapshot, waits);
@@ -38,13 +38,10 @@ export class AgentRuns {
     }
   }
 
-  private async waitsOf({ workflow, waits }: RunSnapshot, isOwn = false): Promise<DeepWait[]> {
+  private async waitsOf(snapshot: RunSnapshot): Promise<DeepWait[]> {
     const all: DeepWait[] = [];
-    for (const wait of waits) {
-      const child =
-        wait.childId === undefined ? undefined : await this.engine.runs.get(wait.childId);
-      all.push({ ...wait, workflow, isOwn }, ...(child ? await this.waitsOf(child) : []));
-    }
+    for await (const { run, wait } of this.engine.runs.waitsIn(snapshot))
+      all.push({ ...wait, workflow: run.workflow, isOwn: run === snapshot });
     return all;
   }
 

@@ -64,10 +64,9 @@ export class RunPresenter {
   private async approvalBehind({ kind, approvalId, runId }: RunWait): Promise<string | undefined> {
     if (kind === 'approval') return approvalId;
     const child = runId === undefined ? undefined : await this.engine.runs.get(runId);
-    for (const wait of (child && toRun(child).waitingFor) ?? []) {
-      const found = await this.approvalBehind(wait);
-      if (found) return found;
-    }
+    if (!child) return undefined;
+    for await (const { wait } of this.engine.runs.waitsIn(child))
+      if (wait.kind === 'approval') return wait.question?.id as string;
     return undefined;
   }
 }
