@@ -59,9 +59,7 @@ export async function tallyRecords(
 
 function tableFor(database: Database, filter: AuditFilter): Sql {
   const { principalId: principal, tenant, tool, outcome, runId: run } = filter;
-  const given = Object.entries({ principal, tenant, tool, outcome, run });
-  const indexes = given.flatMap(([index, value]) => (value === undefined ? [] : index));
-  return database.pagedTable(auditTable.name, indexes.length > 0 ? indexes : ['at']);
+  return database.pagedTable(auditTable.name, { principal, tenant, tool, outcome, run }, ['at']);
 }
 
 function where(fields: Record<string, unknown>): Sql {

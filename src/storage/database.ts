@@ -82,8 +82,10 @@ export class Database implements Executor {
     return this.names.table(name);
   }
 
-  /** A table for a keyset page, which any one of these indexes can serve in order. */
-  pagedTable(name: string, indexes: string[]): Sql {
+  /** A table for a keyset page. `filters` has each filter's value under the name of its index. */
+  pagedTable(name: string, filters: Record<string, unknown>, unfiltered: string[] = []): Sql {
+    const given = Object.keys(filters).filter((index) => filters[index] !== undefined);
+    const indexes = given.length > 0 ? given : unfiltered;
     const named = indexes.map((index) => this.names.index(name, index));
     const hint = named.length > 0 ? this.dialect.useIndexes?.(named) : undefined;
     return hint ? sql`${this.table(name)} ${hint}` : this.table(name);

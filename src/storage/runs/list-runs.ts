@@ -15,10 +15,9 @@ export async function listRuns(database: Database, query: RunQuery): Promise<Run
         : sql`${sql.raw(column)} = ${fitName(value!)}`,
     );
   const conditions = [sql`1 = 1`, ...equal, ...(before === undefined ? [] : [sql`id < ${before}`])];
-  const given = Object.entries({ workflow, status, principal: principalId, tenant });
-  const indexes = given.flatMap(([index, value]) => (value === undefined ? [] : index));
+  const table = database.pagedTable('runs', { workflow, status, principal: principalId, tenant });
   const rows = await database.query<RunRow>(sql`
-    SELECT ${sql.raw(OUTLINE_COLUMNS)} FROM ${database.pagedTable('runs', indexes)}
+    SELECT ${sql.raw(OUTLINE_COLUMNS)} FROM ${table}
     WHERE ${sql.join(conditions, ' AND ')} ORDER BY id DESC LIMIT ${limit}`);
   return rows.map(toOutline);
 }
