@@ -1,5 +1,5 @@
 import { execSync } from 'node:child_process';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, lstatSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { root } from './root.js';
 
@@ -12,6 +12,11 @@ export function installMissing() {
     return locked && readJson(`node_modules/${name}/package.json`)?.version === locked.version;
   };
   if (Object.keys({ ...dependencies, ...devDependencies }).every(isInstalled)) return;
+  if (lstatSync(join(root, 'node_modules'), { throwIfNoEntry: false })?.isSymbolicLink()) {
+    // npm would follow the link, and change the packages of the checkout that owns them.
+    console.error('node_modules differs from the lock file. It is a link, so it is left as it is.');
+    return;
+  }
   console.error('Installing dependencies...');
   execSync('npm install --include=dev --no-audit --no-fund', {
     cwd: root,
