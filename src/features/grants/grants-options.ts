@@ -12,7 +12,11 @@ export interface McpGrantsOptions {
   publicUrl: string;
   /** How a person proves who they are, after the global guards. By default `approvals.guards`. */
   guards?: Guard[];
-  /** Where to send a person who is not signed in. It gets `?returnTo=`. Without it, the page asks for a token. */
+  /**
+   * Where to send a person who is not signed in. It gets `?returnTo=`, which is a path, or a whole URL
+   * if the login page is on another origin. Without it, the page asks for a bearer token, which it
+   * keeps in that tab only.
+   */
   loginUrl?: string;
   /**
    * The longest that a grant lasts.

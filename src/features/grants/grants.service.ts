@@ -22,13 +22,17 @@ export class GrantsService {
     private readonly revoker: GrantRevoker,
   ) {}
 
-  /** Makes a grant with a personal token. Only the token's hash is kept. */
+  /**
+   * Makes a grant with a personal token. Only the token's hash is kept. Throws a 400 for bad input,
+   * a 409 if the person has 50 active grants, and a 403 if the principal is not a person or the
+   * current call is made under a grant.
+   */
   async create(input: NewGrant): Promise<CreatedGrant> {
     const token = newToken('personal');
     return { grant: await this.issuer.issue(input, { token }), token };
   }
 
-  /** A person's grants, newest first, with those that have ended in the last 30 days. */
+  /** A person's grants, newest first, with up to 50 that have ended in the last 30 days. */
   async list({ principalId, tenant }: GrantOwner): Promise<Grant[]> {
     return this.store.list(this.issuer.personOf({ id: principalId, tenant: tenant ?? undefined }));
   }
