@@ -9,7 +9,10 @@ import type { AuditFilter, AuditPage, AuditRecord } from './audit.types.js';
  * const { items, nextCursor } = await this.audit.find({ tool: 'orders_refund', outcome: 'denied' });
  */
 export class AuditService {
-  /** Rows as this process commits them. A row that changes is sent again under the same id. */
+  /**
+   * Rows as this process commits them. A row that changes is sent again under the same id.
+   * An error in a subscriber is logged, and affects no call.
+   */
   readonly events: Observable<AuditRecord>;
 
   /** @internal */

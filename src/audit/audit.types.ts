@@ -14,7 +14,11 @@ export const AUDIT_OUTCOMES = [
   'timeout',
 ] as const;
 
-/** How an attempt ended, or `started` while it has not. */
+/**
+ * How an attempt ended, or `started` while it has not. After `pending`, the run's `end` row or the
+ * repeated call has the result. `cancelled` means that the client gave up or the run was cancelled.
+ * A decision that came too late is `error`, and an approval's expiry is `timeout`.
+ */
 export type AuditOutcome = (typeof AUDIT_OUTCOMES)[number];
 
 /** Every kind of row. */
@@ -23,31 +27,49 @@ export const AUDIT_KINDS = ['call', 'execution', 'end', 'decision', 'action'] as
 /**
  * What a row records: a `call`, the `execution` of a tool that has an `approval`, the `end` of a run
  * that outlasted its call, a `decision` on an approval, or an `action` such as an export.
+ * An `end` row is committed together with the run's end, and a retried run gets another.
  */
 export type AuditKind = (typeof AUDIT_KINDS)[number];
 
 /** One row of the audit log. What is not known is `null`. */
 export interface AuditRecord {
+  /** The id of the call. */
   id: string;
   at: Date;
   kind: AuditKind;
   /** What it is about, as the tool's `subjects` and those of its run say. */
   subjects: string[];
   outcome: AuditOutcome;
-  /** How many attempts the row stands for: 1, except in a flood. */
+  /**
+   * How many attempts the row stands for: 1, except in a flood. Then the row shows only what its
+   * attempts share, and the time of the first. Counts are exact.
+   */
   count: number;
   principalId: string | null;
   tenant: string | null;
   /** The grant under which an agent acted as the principal. `client` is then its name. */
   grantId: string | null;
+  /**
+   * A tool's name, `resource:<name>`, `prompt:<name>`, or one of the last two after `complete:`.
+   * An unknown resource has its URI, without the query. Like `principalId` and `tenant`, a value
+   * over 255 characters ends in a digest, and `find` still matches it.
+   */
   tool: string | null;
-  /** With secrets redacted. Arguments too large to keep are `{ $notice, $partial }`. */
+  /**
+   * With secrets redacted, and as rewritten by any guardrail. A decision has `{ approvalId, approved,
+   * comment }`, unless its route refused it. Arguments over 64 KiB, or over 2 KiB for `unauthenticated`
+   * and `rate_limited`, become `{ $notice, $partial }`.
+   */
   arguments: unknown;
+  /** Why it was refused or failed, in at most 4,000 characters. */
   error: string | null;
+  /** For an `end` row, it counts from the start of the run. */
   durationMs: number | null;
   runId: string | null;
+  /** The caller can choose it. */
   client: string | null;
   ip: string | null;
+  /** The caller can choose it. */
   traceId: string | null;
 }
 
@@ -58,6 +80,7 @@ export interface AuditFilter {
   grantId?: string | null;
   tool?: string | null;
   outcome?: AuditOutcome;
+  /** The only filter without an index. */
   kind?: AuditKind;
   /** Rows that have this among their subjects. */
   subject?: string;
@@ -68,7 +91,7 @@ export interface AuditFilter {
   to?: Date;
   /** From 1 to 1000. Defaults to 50. */
   limit?: number;
-  /** The `nextCursor` of the page before. */
+  /** The `nextCursor` of the page before. Rows that arrive meanwhile do not shift the pages. */
   cursor?: string;
 }
 

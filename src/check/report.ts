@@ -2,7 +2,7 @@
 export interface CheckOptions {
   /** The lock file. Default `'mcp.lock.json'`, in the working directory. */
   lock?: string;
-  /** Accepts the app as it is now, and writes the lock file. */
+  /** Accepts the app as it is now, and writes the lock file if it has changed. `HELD` still fails. */
   update?: boolean;
   /** Also replays the database's open runs against the code. It executes no step. */
   runs?: boolean;

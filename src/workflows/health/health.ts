@@ -32,5 +32,6 @@ export interface HealthReport {
     /** How many wait for code that this process lacks, held runs included. */
     stranded: number;
   };
+  /** How many wait for a decision, and how long the oldest of those counted has waited. */
   approvals: { pending: number; oldestMs: number };
 }

@@ -41,6 +41,8 @@ export class PrivacyService {
   /**
    * Blanks the matching audit rows, and deletes the matching ended runs, threads, stored results,
    * deduplicated calls and grants. It is safe to repeat. A bad selector is a `BadRequestException`.
+   * A run matches a subject if it has it, or made a call that has it. Of that run's audit rows, those
+   * with only other subjects stay. The relatives of an open run are kept until it ends.
    */
   async erase(selector: ErasureSelector): Promise<ErasureReport> {
     const target = this.targetOf(selector);
