@@ -7,12 +7,17 @@ export interface AgentRun<Output = string> extends Run {
   output?: Output;
 }
 
-/** What `AgentsService.stream` gives. Each is a `MessageEvent` for Nest's `@Sse`. */
+/**
+ * What `AgentsService.stream` emits. Each is a `MessageEvent` for Nest's `@Sse`. Tokens and calls
+ * are not stored, so a run on another replica emits its steps and then the answer as one token.
+ * With an output guardrail there are only `start`, one `token` and `end`.
+ */
 export type AgentEvent<Output = string> =
   | { type: 'start'; data: { runId: string } }
   | { type: 'token'; data: { turn: number; text: string } }
   /** The turn begins again, so the tokens that it has had are void. */
   | { type: 'restart'; data: { turn: number } }
+  /** A call is about to be made. Its arguments are masked as in the audit log. */
   | { type: 'tool_call'; data: { step: string; tool: string; arguments: unknown } }
   | { type: 'step'; data: RunStep }
   /** The run has ended, or must wait. */

@@ -7,9 +7,9 @@ export interface McpDatabaseOptions {
   connection?: string;
   /** A caller needs any one of these. `'*'` is any principal. */
   roles: readonly string[] | '*';
-  /** The most rows that one query gives. Default 200. */
+  /** The most rows that one query returns, whatever its `LIMIT`. Default 200, at most 100,000. */
   maxRows?: number;
-  /** How long one statement may take. Default `'10s'`. */
+  /** How long one statement may take. Default `'10s'`, at most an hour. */
   timeout?: Duration;
   /** Lets the app boot although the connection can read the audit log and every caller's runs. */
   allowMcpTables?: boolean;

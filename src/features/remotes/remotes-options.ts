@@ -2,7 +2,7 @@ import type { ToolOptions } from '../../extension/index.js';
 
 type Strings = Record<string, string>;
 
-/** What holds for every tool of a remote. */
+/** What holds for every tool of a remote. Schemas may be 2020-12, draft-07, -06 or -04. */
 export interface RemotePolicy extends Pick<
   ToolOptions,
   'roles' | 'scopes' | 'timeout' | 'approval' | 'rateLimit' | 'guardrails'
@@ -27,6 +27,7 @@ export interface HttpRemote extends RemotePolicy {
 
 /** A server that runs as a child process. */
 export interface StdioRemote extends RemotePolicy {
+  /** Runs without a shell, and writes to the app's stderr. */
   command: string;
   args?: readonly string[];
   /** All that the child gets beside `PATH`, `HOME` and the like. */
@@ -40,7 +41,10 @@ export type RemoteServer = HttpRemote | StdioRemote;
 
 /** The options of `McpRemotesModule.forRoot`. */
 export interface McpRemotesOptions {
-  /** By name. The tool `create_order` of the server `supplier` is `supplier_create_order`. */
+  /**
+   * By name. The tool `create_order` of the server `supplier` is `supplier_create_order`. Any
+   * character other than a letter, a digit, `_` or `-` becomes `_`.
+   */
   servers: Record<string, RemoteServer>;
 }
 

@@ -29,9 +29,15 @@ export type ChainEvent<Output = string> =
 
 /** A template, a model and a parser. It throws `ModelError` and `OutputParseError`. */
 export interface Chain<Output = string> {
-  /** Gives the parsed reply. An abort rejects with the signal's reason. */
+  /**
+   * Returns the parsed reply, without the fields outside `output`. A reply that does not fit is not
+   * asked for again. A missing variable throws a `TypeError`, and an abort the signal's reason.
+   */
   invoke(variables?: object, options?: { signal?: AbortSignal }): Promise<Output>;
-  /** The same as events. Each subscription calls the model, and unsubscribing aborts the call. */
+  /**
+   * The same as events, or only `end` for a chain with `output`. Each subscription calls the model,
+   * and unsubscribing aborts the call.
+   */
   stream(variables?: object): Observable<ChainEvent<Output>>;
   /** Invokes it for each item, by default 4 at a time, and gives every outcome in order. */
   batch(

@@ -2,9 +2,15 @@ import { is } from '../../../extension/index.js';
 
 /** How much of a thread an agent's model is given. */
 export interface MemoryOptions {
-  /** The most earlier messages, counting those that hold tool calls and results. Default 20. */
+  /**
+   * The most earlier messages, from 2 up. A turn's tool calls count as one, and so do their results.
+   * They always begin with a question, and never separate a call from its result. Default 20.
+   */
   messages?: number;
-  /** Older messages are summarised once those not yet summarised pass this many tokens, by estimate. Default 4000. */
+  /**
+   * Older messages are summarised once those not yet summarised pass this many tokens, estimated at
+   * four bytes each. A summary is cut at 8,000 characters. Default 4000.
+   */
   summarizeAfter?: number | false;
 }
 

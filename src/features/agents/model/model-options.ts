@@ -11,9 +11,15 @@ export interface ModelOptions {
   maxOutputTokens?: number;
   /** Passed to the AI SDK as they are. */
   providerOptions?: Record<string, Record<string, unknown>>;
-  /** For 408, 409, 429, 5xx, timeouts and lost connections. Default `{ attempts: 5 }`. */
+  /**
+   * For 408, 409, 429, 5xx, timeouts, lost connections and unfinished replies. The provider's
+   * `retry-after-ms` or `Retry-After` is followed for up to 5 minutes. Default `{ attempts: 5 }`.
+   */
   retry?: RetryOptions;
-  /** How long one call to the model may take. Default `'5m'`. */
+  /**
+   * How long one call to the model may take. Default `'5m'`. Node's `fetch` gives up after 5 silent
+   * minutes, so for a longer timeout give the provider its own `fetch`.
+   */
   timeout?: Duration;
 }
 
