@@ -36,7 +36,7 @@ export interface RenameOptions {
 export interface StepOptions<T = unknown> extends RenameOptions {
   /** One attempt by default. */
   retry?: RetryOptions;
-  /** How long one attempt may take. A step that timed out may have acted, and is not undone. */
+  /** How long one attempt may take, up to 24 days. A step that timed out may have acted, and is not undone. */
   timeout?: Duration;
   /** Reverses the step if the run later fails or is cancelled. It has the step's retry and timeout. */
   undo?(this: void, result: Serialized<Awaited<T>>, step: StepContext): unknown;

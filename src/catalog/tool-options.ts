@@ -98,7 +98,10 @@ export interface ToolsOptions extends Omit<
 export interface ApprovalPreview {
   /** One line that says what is to happen, of up to 500 characters. */
   title: string;
-  /** Up to 50 values under their labels. One that is `null` or `undefined` is left out. */
+  /**
+   * Up to 50 values of 2,000 characters, under labels of 100. One that is `null` or `undefined` is
+   * left out.
+   */
   facts?: Record<string, string | number | bigint | boolean | Date | null | undefined>;
 }
 
@@ -124,6 +127,10 @@ export interface ApprovalOptions {
    * The name of a method of the same class, with the same parameters, that gives an `ApprovalPreview`.
    * For a registered tool, a function with its handler's. A 4xx from it refuses the call. It is asked
    * again before the approved call executes, and any change fails the run with `approval_stale`.
+   *
+   * It has the tool's `timeout`, and is not called if `unless` returns `true`. A workflow's preview
+   * gets a `ToolContext` in place of `wf`. `CacheInterceptor` is skipped, and any other interceptor
+   * that answers without calling `handle()` fails the run.
    */
   preview?: string | PreviewFunction;
   /** After this long without a decision the run fails. */

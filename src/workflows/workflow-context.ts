@@ -26,7 +26,10 @@ type Options<T, Optional, Without extends keyof StepOptions = never> = Omit<
 export interface InputOptions<T> extends RenameOptions {
   /** What to ask. */
   message: string;
-  /** What the answer must fit. Without one, any JSON will do. */
+  /**
+   * What the answer must fit. Without one, any JSON will do. An answer that breaks only a DTO's custom
+   * rule reopens the wait, with the reason as the step's `error`.
+   */
   schema?: TypedSchema<T> | SchemaSource;
   /** After this long the wait throws `WaitTimeoutError`. */
   timeout?: Duration;
@@ -55,7 +58,12 @@ export interface WorkflowContext {
    * Runs `fn` at least once, and records its outcome once, before the workflow goes on.
    *
    * The result comes back as plain data, and a failure as a plain `Error` with the original's
-   * `name`, `message`, `code` and `status`: the same on the first pass as on replay.
+   * `name`, `message`, `code`, `status`, `statusCode` and `cause`. Both are the same on the first
+   * pass as on replay.
+   *
+   * The caller sees an entity in the result as its class serializes it. If the class has since been
+   * renamed, has a `toJSON`, or has a `@Transform` that reads an excluded field, the caller sees the
+   * entity as it was when the step ended. A masked field that was reassigned is then `[redacted]`.
    *
    * @example
    * const label = await wf.step('label', ({ idempotencyKey }) => carrier.buy(dto, idempotencyKey), {
@@ -69,7 +77,17 @@ export interface WorkflowContext {
     options?: Options<T, Optional>,
   ): StepResult<T, Optional>;
 
-  /** Commits what `fn` writes through `manager` together with the checkpoint: exactly once. */
+  /**
+   * Commits what `fn` writes through `manager` together with the checkpoint: exactly once.
+   *
+   * After a deadlock, a serialization failure or a lost connection, `fn` is repeated up to 100 times
+   * without using an attempt. After the server's idle timeout it is repeated three times. A `timeout`
+   * or a cancel rolls it back at once. After a rollback, `manager` refuses further statements.
+   *
+   * Nested `manager.transaction` calls work, as do `SET LOCAL search_path` and `SET LOCAL ROLE`.
+   * Sending `BEGIN`, `COMMIT` or `ROLLBACK`, or leaving a nested transaction open, fails the step
+   * with `invalid_step`.
+   */
   transaction<T, Optional extends boolean = false>(
     name: string,
     fn: (manager: EntityManager, step: StepContext) => T,
@@ -93,7 +111,11 @@ export interface WorkflowContext {
     options?: Options<T, false, 'atMostOnce'>,
   ): Promise<T>;
 
-  /** Runs another workflow as the run's principal, and gives its output. It is cancelled with this run. */
+  /**
+   * Runs another workflow as the run's principal, and returns its output. The prefix may be left out.
+   * The child is cancelled with this run, or at `timeout`, which throws `WaitTimeoutError`. If the
+   * child fails, the step fails with the child's error code.
+   */
   child<T = unknown>(
     name: string,
     workflow: string,
@@ -110,7 +132,14 @@ export interface WorkflowContext {
   /** A durable timer. With a negative duration it is over at once. */
   sleep(name: string, duration: Duration, options?: RenameOptions): Promise<void>;
 
-  /** Waits for an event from `WorkflowsService.send`. One that was sent earlier is kept for it. */
+  /**
+   * Waits for an event from `WorkflowsService.send`. One that was sent earlier is kept for it. One
+   * that is sent after the timeout is kept for a later wait.
+   *
+   * If this promise itself loses a `Promise.race` to another step, it leaves its event for a later
+   * wait, and can be awaited or raced again. It still takes the event if it has a `.then`, is awaited
+   * by an async helper, or lost to one. Of two such waits, the one reached later gets the event.
+   */
   event<Payload = unknown, Name extends string = string>(
     name: string,
     options?: EventOptions<Name>,

@@ -38,7 +38,10 @@ export interface StartOptions {
 export interface SendOptions {
   /** A repeat to the same run or key sends nothing and succeeds, even when the run has ended. */
   idempotencyKey?: string;
-  /** That of an open transaction. The event exists if and only if that commits. */
+  /**
+   * That of an open transaction. The event exists if and only if that commits. If the process dies
+   * right after the commit, a worker delivers the event within `workflows.lease`, or BullMQ's `sweep`.
+   */
   manager?: EntityManager;
 }
 
@@ -96,7 +99,7 @@ export class WorkflowsService {
     return snapshot && this.presenter.forApp(snapshot);
   }
 
-  /** One page of runs, newest first. */
+  /** One page of runs, newest first. A `tenant` or `principalId` that is set to `undefined` throws. */
   list(filter: RunFilter = {}): Promise<RunPage> {
     return this.runs.list(APP, filter).catch(rethrowForApp);
   }

@@ -34,6 +34,7 @@ export interface Approval {
   roles: string[];
   requestedAt: Date;
   expiresAt?: Date;
+  /** It is `withdrawn` if its run ended first. */
   status: 'pending' | 'approved' | 'rejected' | 'expired' | 'withdrawn';
   /** The id of the principal who decided. */
   approver?: string;

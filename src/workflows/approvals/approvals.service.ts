@@ -58,7 +58,7 @@ export class ApprovalsService {
 
   /**
    * The approved and rejected that a principal could have decided, latest decision first. `limit` is
-   * 50 by default, and at most 200.
+   * 50 by default, and at most 200. Decisions that 0.1.0 stored may be missing, but `get` finds them.
    */
   async decided(
     principal: PrincipalInput,

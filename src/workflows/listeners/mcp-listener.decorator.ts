@@ -20,6 +20,9 @@ export interface ListenerDeclaration {
  * Calls a method when a run ends, or when an approval begins or ends. The call is made at least
  * once, on one replica, and again if it throws. A repeat has the same `id`.
  *
+ * The method's second parameter is a `StepContext`. Each call counts towards `workflows.concurrency`.
+ * A request-scoped provider is created for each call, with a request that has no user or headers.
+ *
  * @example
  * ```ts
  * @McpListener('run.failed', { workflow: 'fulfil_order' })

@@ -8,6 +8,7 @@ import { isRecord } from '../../options/rules.js';
 export interface RunTarget {
   /** With or without its prefix. */
   workflow: string;
+  /** Text of 1 to 10,000 characters, or a whole number, which becomes text. */
   key: string | number;
   /** The tenant of the run's principal. Without one, only a run that has none is found. */
   tenant?: string | null;

@@ -47,7 +47,7 @@ export interface RunWait {
 export interface Run {
   runId: string;
   workflow: string;
-  /** For a run of `deployment_run`: the deployment's id. */
+  /** For a run of `deployment_run`: the deployment's id. Runs that 0.1.0 started have none. */
   deployment?: string;
   /** What the workflow's `key` gave for its input. */
   key?: string;
