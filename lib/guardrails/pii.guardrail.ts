@@ -24,7 +24,10 @@ const NAMES: Record<PiiKind, string> = {
 const KINDS = Object.keys(NAMES) as PiiKind[];
 
 /**
- * Blocks or masks personal data, recognised by its format. It is a heuristic.
+ * Blocks or masks personal data, recognised by its format. It is a heuristic. It reads every
+ * string, key and whole number at any depth, and a masked number becomes a string. It misses 13-digit
+ * cards, and finds unbroken cards of a length that is rare for their network only after a label such
+ * as `card`. Its errors name the kind and the path, never the value.
  *
  * @example
  * guardrails: { output: [new PiiGuardrail({ detect: ['card', 'ssn'], action: 'mask' })] }

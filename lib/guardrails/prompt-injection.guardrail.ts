@@ -17,6 +17,8 @@ export interface PromptInjectionGuardrailOptions {
 
 /**
  * Refuses text with a known prompt injection phrasing. It is a heuristic: rewording gets past it.
+ * It ignores case, spacing, accents, invisible characters and common lookalike letters, and reads
+ * text that is hidden in Unicode tag characters.
  *
  * @example
  * guardrails: { output: [new PromptInjectionGuardrail({ patterns: ['wire the funds'] })] }

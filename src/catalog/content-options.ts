@@ -34,7 +34,11 @@ export interface PromptOptions extends Pick<
 
 /** The options of `@Resource`. */
 export interface ResourceOptions extends PromptOptions {
-  /** A URI, or a template such as `shop://orders/{id}` whose variables are the method's arguments. */
+  /**
+   * A URI, or a template such as `shop://orders/{id}` whose variables are the method's arguments.
+   * Two variables need a `/` between them, and those of a query must be optional. A URI of more than
+   * 2,048 characters matches no template.
+   */
   uri: string;
   mimeType?: string;
 }

@@ -52,13 +52,18 @@ export interface ToolContext {
   readonly signal: AbortSignal;
   /** The request as this call's guards saw it. */
   readonly request: HttpRequest;
-  /** Tells a client that asked for it how far the work is. */
+  /** Reports progress to a client that asked for it. Nothing is sent unless `progress` has risen. */
   progress(progress: number, total?: number, message?: string): void;
-  /** Sends a message to a client that listens at this level. */
+  /**
+   * Sends a message to a client that listens at this level. A 2025 client listens from `'info'` up
+   * until it sets a level, and a 2026 client only when its request names one.
+   */
   log(level: LogLevel, data: unknown): void;
   /**
    * Asks the caller's own user. With a current client this throws to end the call, and the method is
    * called again from the top with the answer: so ask before you act, and do not catch what it throws.
+   * Questions in one `Promise.all` are asked together. An answer that breaks the schema is asked for
+   * again, except from a 2025 client, whose call ends as `invalid`.
    */
   elicit<T = Record<string, unknown>>(question: Elicitation<T>): Promise<Elicited<T>>;
   /** The same for any request that MCP lets a server make. Its result is passed on unchecked. */

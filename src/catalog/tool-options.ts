@@ -17,9 +17,9 @@ export interface ToolOptions {
   name?: string;
   /** A name for people. */
   title?: string;
-  /** Pictures that a client may show beside it. */
+  /** Pictures for a client to show, by `https:`, `http:` or `data:` URL. Listed from revision 2025-11-25. */
   icons?: readonly Icon[];
-  /** JSON that is listed as its `_meta`, for a client that gives it a meaning. */
+  /** Up to 64 KiB of JSON, listed as its `_meta` from revision 2025-06-18. */
   meta?: Readonly<Record<string, unknown>>;
   /** The groups that it is in, which `/mcp?tags=` and a grant choose from. Default: those of `@ApiTags`. */
   tags?: readonly string[];
@@ -39,7 +39,10 @@ export interface ToolOptions {
   openWorld?: boolean;
   /** A DTO class, Standard Schema or JSON Schema for the first parameter that has no name. */
   input?: SchemaSource;
-  /** On a handler, the query arguments that only a custom decorator reads, such as `@Paginate()`. */
+  /**
+   * On a handler, the query arguments of an untyped `@Query()` or of a custom decorator such as
+   * `@Paginate()`. They reach the request as text. Use `{ properties: {} }` to allow none.
+   */
   query?: SchemaSource;
   /** The result's schema, or `[schema]` for a list. Fields outside it are dropped. */
   output?: SchemaSource | readonly [SchemaSource];
@@ -69,7 +72,11 @@ export interface ToolOptions {
   rateLimit?: RateLimit;
   /** Global guards, interceptors and middleware that this tool does without, beside those that the module skips. */
   skip?: Skip;
-  /** Interceptors to run around this tool, beside the module's. A global one keeps its instance and its place. */
+  /**
+   * Interceptors to run around this tool, beside the module's. A global one keeps its instance and
+   * its place. A tool that is registered after startup is refused if a global one is neither named
+   * nor skipped. A subclass of `ClassSerializerInterceptor` has to be named too.
+   */
   interceptors?: (NestInterceptor | Type<NestInterceptor>)[];
   /** Run after the module's. */
   guardrails?: GuardrailsOptions;

@@ -106,6 +106,7 @@ export class McpTester {
 
   /**
    * Drops the next run that finishes this step as a crash would, just after the step's checkpoint.
+   * No `catch` or `finally` of the workflow runs, and other steps in flight are aborted.
    * Call it first and await it later: it gives the run once that has been replayed and has settled,
    * and rejects if no run has finished the step by the timeout.
    */

@@ -3,6 +3,8 @@ import { mark } from './declarations.js';
 
 /**
  * Makes a parameter one named argument. Beside `@Param`, `@Query` or `@Body`, it describes theirs.
+ * A wildcard in a route's path takes a list of segments, or text with slashes. A path argument that
+ * is empty, `.` or `..` is refused before any guard runs.
  *
  * @example
  * ```ts

@@ -5,6 +5,8 @@ const TOOLS = 'nest-durable-mcp:tools';
 
 /**
  * Offers a controller's handlers to agents as tools. A `@Tool` on a handler overrides these options.
+ * A handler with `@Workflow`, `@Resource` or `@Prompt` does not become a tool. Of a handler's several
+ * paths, the tool uses the first that has all of its named `@Param`s.
  *
  * @example
  * ```ts
