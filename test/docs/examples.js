@@ -11,7 +11,7 @@ const SHAPES = [
   { pattern: /^\w+: /m, open: 'const options: Partial<McpModuleOptions> = {', close: '};' },
   // Members of a provider
   {
-    pattern: /^(@|constructor\()/m,
+    pattern: /^(@|constructor\(|async \w+\()/m,
     open: 'interface Example extends Injected {} class Example {',
     close: '}',
   },

@@ -94,11 +94,13 @@ export interface Injected {
   approvals: mcp.ApprovalsService;
   audit: mcp.AuditService;
   threads: ThreadsService;
+  workflows: mcp.WorkflowsService;
   triage: Chain<{ urgency: 'low' | 'high' }>;
   alerts: { send(row: mcp.AuditRecord): void };
   carrier: CarrierService;
   messages: { notify(tenant: string | undefined, roles: readonly string[], tool: string): void };
   fraud: { check(dto: ReturnDto): Promise<void> };
+  ledger: LedgerService;
   mail: MailService;
   orders: Repository<Order>;
   stock: { reserve(what: object): Promise<void>; level(sku: string): Promise<number> };
