@@ -1,4 +1,5 @@
 // The layout of src/ and lib/, which `npm run check:imports` enforces. Imports of types count.
+// A new rule needs a failing example in test/unit/check-imports.spec.ts.
 
 /**
  * From the top down. Within a layer, a part may import only those to its right, which rules out

@@ -7,6 +7,7 @@ import { CALL_KINDS } from '../dist/esm/lib/graph/graph.js';
 import { bundlePage } from './bundle-page.js';
 import { root } from './root.js';
 
+// The package's own type is module, so Node has to be told that this folder is CommonJS.
 write('dist/cjs/package.json', '{ "type": "commonjs" }\n');
 chmodSync(join(root, 'dist/esm/src/cli/main.js'), 0o755);
 

@@ -1,3 +1,8 @@
+// Generates handlers with their parameters, DTOs, enhancers, middleware and results, and sends each
+// input to the route, to the tool, through wf.call and through an approval. All four must agree on
+// the refusal, on what the method got and on the data. The exceptions are in differences.ts, and
+// must match those in docs/guides/host-app.md. To cover something new, add an entry to a table in
+// parameters.ts, fields.ts, enhancers.ts or results.ts. TEST_PLATFORM=fastify replaces Express.
 import { readFileSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { jest } from '@jest/globals';

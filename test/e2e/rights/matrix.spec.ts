@@ -1,3 +1,8 @@
+// Plays seeded stories in which users of several tenants, API keys and an anonymous caller start,
+// approve, answer, retry and read runs while their rights change. An oracle that imports nothing
+// from the library judges each effect and each planted marker. To cover a new origin or way of
+// reading, add an entry to matrix/origins.ts or matrix/readings.ts. Each entry gets fixed examples
+// and random stories.
 import fc from 'fast-check';
 import { useApp } from '../../support/app.js';
 import { useModelServer } from '../../support/model-server.js';
