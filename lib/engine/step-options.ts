@@ -28,7 +28,10 @@ export interface RetryOptions {
 
 /** What every kind of step takes. */
 export interface RenameOptions {
-  /** The name that the step had before, or several, oldest first. A run that took it then does not again. */
+  /**
+   * The name that the step had before, or several, oldest first. A run that has taken the step
+   * does not repeat it, and keeps showing the old name. No other step may use that name.
+   */
   formerly?: string | readonly string[];
 }
 

@@ -25,9 +25,10 @@ export type AuditOutcome = (typeof AUDIT_OUTCOMES)[number];
 export const AUDIT_KINDS = ['call', 'execution', 'end', 'decision', 'action'] as const;
 
 /**
- * What a row records: a `call`, the `execution` of a tool that has an `approval`, the `end` of a run
- * that outlasted its call, a `decision` on an approval, or an `action` such as an export.
- * An `end` row is committed together with the run's end, and a retried run gets another.
+ * What a row records: a `call`, the `execution` of a tool that has an `approval`, the `end` of a
+ * run that outlasted its call, a `decision` on an approval, or an `action` such as an export. An
+ * `end` row is committed together with the run's end, and a retried run gets another. Rows of 0.1.0
+ * get their kind when they are read, so a repeated call on stdio may show as an `execution`.
  */
 export type AuditKind = (typeof AUDIT_KINDS)[number];
 
@@ -42,7 +43,8 @@ export interface AuditRecord {
   outcome: AuditOutcome;
   /**
    * How many attempts the row stands for: 1, except in a flood. Then the row shows only what its
-   * attempts share, and the time of the first. Counts are exact.
+   * attempts share, and the time of the first. Counts are exact. Each minute, a process writes 60
+   * full rows for each of the two flood outcomes, and at most 61 counted ones.
    */
   count: number;
   principalId: string | null;
@@ -56,9 +58,10 @@ export interface AuditRecord {
    */
   tool: string | null;
   /**
-   * With secrets redacted, and as rewritten by any guardrail. A decision has `{ approvalId, approved,
-   * comment }`, unless its route refused it. Arguments over 64 KiB, or over 2 KiB for `unauthenticated`
-   * and `rate_limited`, become `{ $notice, $partial }`.
+   * With secrets redacted, and as rewritten by any guardrail. A decision has
+   * `{ approvalId, approved, comment }`, unless its route refused it. Arguments over 64 KiB, or
+   * over 2 KiB for `unauthenticated` and `rate_limited`, become `{ $notice, $partial }`. A draft,
+   * the values of a patch to one, and the arguments of an unknown prompt are masked whole.
    */
   arguments: unknown;
   /** Why it was refused or failed, in at most 4,000 characters. */

@@ -70,6 +70,9 @@ export interface ToolContext {
   ask(key: string, request: ClientRequest): Promise<unknown>;
   /** Whether this client can be sent such a request. */
   canAsk(method: ClientRequest['method']): boolean;
-  /** Runs `work` in a read-only transaction on the tool's `connection`. */
+  /**
+   * Runs `work` in a read-only transaction on the tool's `connection`. The manager sends only
+   * single reads, and stops working when `work` ends.
+   */
   db<T>(work: (manager: EntityManager) => Promise<T>): Promise<T>;
 }

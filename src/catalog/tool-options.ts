@@ -54,6 +54,10 @@ export interface ToolOptions {
    * Says what a call is about, so that its audit rows and runs can be found and erased by that. It is
    * asked before the call, and again with the result. Entries that are not set are left out.
    *
+   * For a refused call it gets the arguments as they were sent, without validation. If it throws,
+   * that is logged and the call goes on. Subjects from the result that exceed the limit of 100 are
+   * dropped and logged.
+   *
    * @example
    * subjects: ({ id }) => [`order:${id}`]
    */
@@ -146,11 +150,21 @@ export interface ApprovalOptions {
 
 /** How many runs of a workflow may go on at once, across all replicas. */
 export interface ConcurrencyOptions<Args = Record<string, unknown>> {
-  /** From 1 to 10,000. The other runs wait, and begin in the order in which they were started. */
+  /**
+   * From 1 to 10,000. The other runs wait, and begin in the order in which they were started. If a
+   * deploy raises it, queued runs get the new places when a worker starts. If a deploy lowers it,
+   * no run begins until fewer runs than that hold a place.
+   */
   limit: number;
-  /** Gives each key in each tenant a limit of its own. Without it, the limit is for the workflow. */
+  /**
+   * Gives each key in each tenant a limit of its own. Without it, the limit is for the workflow. If
+   * it throws or returns anything else, the call is refused and the cause is logged.
+   */
   key?(this: void, args: Args): string | number;
-  /** Whether a run keeps its place while it waits. Default true. */
+  /**
+   * Whether a run keeps its place while it waits. Default true. With `false`, it needs a place
+   * again to go on or to undo its steps.
+   */
   holdWhileWaiting?: boolean;
 }
 
@@ -177,7 +191,11 @@ export interface WorkflowOptions<Args = Record<string, unknown>> extends Omit<
   schedule?: ScheduleOptions;
   /** A replica takes up runs that started at or below its own version. Default 1. */
   version?: number;
-  /** A run that has not ended after this long, waits included, fails with `run_timeout` and is undone. */
+  /**
+   * A run that has not ended after this long, waits included, fails with `run_timeout` and is
+   * undone. The undoing has no time limit. The deadline is on the database's clock, and a worker
+   * enforces it, so in a backlog the run ends when its turn comes.
+   */
   timeout?: Duration;
 }
 

@@ -91,7 +91,11 @@ export interface WorkflowsOptions {
   worker?: boolean;
   /** How long steps in flight get to finish when the app closes. Default `'10s'`. */
   shutdownTimeout?: Duration;
-  /** YAML workflows: files, or folders of them. Absolute, or relative to the working directory. */
+  /**
+   * YAML workflows: files, or folders of them. Absolute, or relative to the working directory.
+   * Names that start with a dot are skipped, and a link to a folder is followed only if it is
+   * listed here.
+   */
   files?: readonly string[];
 }
 

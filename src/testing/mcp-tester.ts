@@ -98,7 +98,8 @@ export class McpTester {
 
   /**
    * Starts the run of a schedule's next occurrence, or of one `at` a given time, and gives the run
-   * once it has settled. Under the tester no schedule fires by itself.
+   * once it has settled. Under the tester no schedule fires by itself. A time that has been fired
+   * returns its run again. It throws if the start is refused, or if `overlap` would skip it.
    */
   async fireSchedule(workflow: string, { at }: { at?: Date } = {}): Promise<Run> {
     return this.settled(await fireSchedule(this.app, workflow, at));

@@ -44,6 +44,8 @@ export interface InputOptions<T> extends RenameOptions {
  *
  * The `name` that each takes finds its checkpoint, so using one twice in a run fails the run.
  * To rename a step while runs are open, give it the option `formerly`.
+ *
+ * A wait that is still open when the run ends is withdrawn.
  */
 export interface WorkflowContext {
   readonly runId: string;

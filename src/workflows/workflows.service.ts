@@ -28,9 +28,17 @@ export interface StartOptions {
   principal: PrincipalInput;
   /** A repeat with the same key, principal and input gives the first run. */
   idempotencyKey?: string;
-  /** That of an open transaction. The run exists if and only if that commits, and begins then. */
+  /**
+   * That of an open transaction. The run exists if and only if that commits, and begins then. The
+   * audit row is written through it too, and no other connection is needed. A manager without an
+   * open transaction on the module's `DataSource` is a `BadRequestException`.
+   */
   manager?: EntityManager;
-  /** The run is stored now, and begins after this long. Its workflow's `timeout` counts from then. */
+  /**
+   * The run is stored now, and begins after this long. Its workflow's `timeout` counts from then.
+   * Meanwhile it waits for `{ kind: 'sleep', name: 'delay' }`. An event is kept, and does not begin
+   * it early.
+   */
   delay?: Duration;
 }
 
@@ -41,6 +49,10 @@ export interface SendOptions {
   /**
    * That of an open transaction. The event exists if and only if that commits. If the process dies
    * right after the commit, a worker delivers the event within `workflows.lease`, or BullMQ's `sweep`.
+   *
+   * On MySQL and MariaDB, sending by id locks the run until the commit, unless the transaction's
+   * snapshot shows it as open. If a transaction that locked a new key rolls back, those that wait
+   * for the key can deadlock.
    */
   manager?: EntityManager;
 }
@@ -171,7 +183,10 @@ export class WorkflowsService {
     return this.current(runId);
   }
 
-  /** Deletes a run that has ended, with its children. Its audit rows stay. */
+  /**
+   * Deletes a run that has ended, with its children. Its audit rows stay. One is added, with the
+   * tool `runs:delete`.
+   */
   delete(runId: string): Promise<void> {
     return this.deleter.delete(runId).catch(rethrowForApp);
   }

@@ -12,7 +12,11 @@ export const EXPRESSION_LIMITS = {
   depth: 128,
   /** Of a map key that is written or looked up, in characters. */
   keyLength: 1024,
-  /** A unit is about one item or eight characters. An operation costs a few. */
+  /**
+   * A unit is about one item or eight characters. An operation costs a few. Other requests are
+   * served between steps, but concurrent branches and passes evaluate their first steps in a row,
+   * so up to 32 templates can run without a pause.
+   */
   cost: 500_000,
 } as const;
 

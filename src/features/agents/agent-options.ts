@@ -32,9 +32,16 @@ export interface AgentOptions
   name?: string;
   /** The system prompt. */
   instructions?: string;
-  /** What it may call: tools and workflows by name, another agent's class, or every tool of a class. */
+  /**
+   * What it may call: tools and workflows by name, another agent's class, or every tool of a class.
+   * An unknown name fails at startup. If the model calls a tool outside this list, or sends
+   * malformed arguments, nothing is called and the model is told.
+   */
   tools?: readonly (string | Type)[];
-  /** Makes the answer JSON that fits a DTO class, a Standard Schema or a JSON Schema. */
+  /**
+   * Makes the answer JSON that fits a DTO class, a Standard Schema or a JSON Schema. A reply that
+   * does not fit gets one more turn.
+   */
   output?: SchemaSource;
   /** Lets a call name a thread, whose earlier messages the model is given. */
   memory?: boolean | MemoryOptions;

@@ -26,8 +26,9 @@ export type McpConsoleAsyncOptions = AsyncOptions<McpConsoleOptions, 'McpConsole
 const optional = new OptionalModule<McpConsoleOptions, 'McpConsole'>('McpConsole');
 
 /**
- * Serves a web page at `<path>/console`, on which people decide approvals, follow runs and read
- * the audit log. `McpModule` needs `approvals.guards` and `auth.tenant` for it.
+ * Serves a web page at `<path>/console`, on which people decide approvals, follow runs and read the
+ * audit log. `McpModule` needs `approvals.guards` and `auth.tenant` for it. Its
+ * Content-Security-Policy allows only the page's own origin, and no framing.
  *
  * @example
  * ```ts

@@ -11,7 +11,11 @@ export interface RemotePolicy extends Pick<
   tools?: readonly string[];
   /** Lists its tools, or those named, on this app's endpoint. Default false. */
   expose?: boolean | readonly string[];
-  /** Believes a tool that calls itself read-only or idempotent, and so may repeat it. Default false. */
+  /**
+   * Believes a tool that calls itself read-only or idempotent, and so may repeat it. Default false.
+   * The claims are `readOnlyHint` and `idempotentHint`. If the answer to such a call is lost, the
+   * call is sent once more.
+   */
   trustHints?: boolean;
   /** Sends the trace's `baggage` with each call. It may say who the caller is. Default false. */
   sendBaggage?: boolean;
@@ -30,20 +34,28 @@ export interface StdioRemote extends RemotePolicy {
   /** Runs without a shell, and writes to the app's stderr. */
   command: string;
   args?: readonly string[];
-  /** All that the child gets beside `PATH`, `HOME` and the like. */
+  /**
+   * All that the child gets beside `HOME`, `LOGNAME`, `PATH`, `SHELL`, `TERM` and `USER`, or what
+   * Windows needs.
+   */
   env?: Strings;
   cwd?: string;
   url?: never;
 }
 
-/** Another MCP server. */
+/**
+ * Another MCP server. While it is down its known tools stay listed, and it is tried again whenever
+ * a step needs it, and after pauses that grow from 250 ms to 30 s. After a 429 with `Retry-After`,
+ * this process sends no call of that tool for that long, up to an hour.
+ */
 export type RemoteServer = HttpRemote | StdioRemote;
 
 /** The options of `McpRemotesModule.forRoot`. */
 export interface McpRemotesOptions {
   /**
    * By name. The tool `create_order` of the server `supplier` is `supplier_create_order`. Any
-   * character other than a letter, a digit, `_` or `-` becomes `_`.
+   * character other than a letter, a digit, `_` or `-` becomes `_`. A tool that the app registers
+   * later cannot take such a name.
    */
   servers: Record<string, RemoteServer>;
 }

@@ -12,7 +12,8 @@ export interface McpMigrationsOptions {
 }
 
 /**
- * The module's tables as TypeORM migrations, one per version, for `storage.migrate: false`.
+ * The module's tables as TypeORM migrations, one per version, for `storage.migrate: false`. They
+ * can also run on tables that the module has created itself.
  *
  * @example
  * new DataSource({ type: 'postgres', url, migrations: [...mcpMigrations(), 'migrations/*.js'] });

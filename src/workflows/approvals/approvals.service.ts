@@ -57,8 +57,9 @@ export class ApprovalsService {
   }
 
   /**
-   * The approved and rejected that a principal could have decided, latest decision first. `limit` is
-   * 50 by default, and at most 200. Decisions that 0.1.0 stored may be missing, but `get` finds them.
+   * The approved and rejected that a principal could have decided, latest decision first. `limit`
+   * is 50 by default, and at most 200. Decisions that 0.1.0 stored may be missing, but `get` finds
+   * them. One page looks through at most 10,000 decisions.
    */
   async decided(
     principal: PrincipalInput,
@@ -69,7 +70,7 @@ export class ApprovalsService {
 
   /**
    * Of two decisions the first wins. Throws Nest's exception for 400, 403, 404 or 409. The response
-   * of a 409 has the `decision` that stands.
+   * of a 409 has the `decision` that stands, if the principal could have made it.
    */
   async decide(approvalId: string, { principal, ...verdict }: Decision): Promise<Approval> {
     return this.decisions.decide(laterCaller(requirePrincipal(principal)), approvalId, verdict);

@@ -13,7 +13,10 @@ export const LISTENER_TYPES = [
 /** What a listener hears of. A `partial` run counts as completed. */
 export type ListenerType = (typeof LISTENER_TYPES)[number];
 
-/** A run as it was when it ended. */
+/**
+ * A run as it was when it ended. Its `output` is not masked. For an internal error, `error.message`
+ * only points to the log.
+ */
 export interface EndedRun extends RunSummary, Pick<Run, 'output' | 'usage'> {
   /** Without their results, which `WorkflowsService.get` has. */
   steps: Omit<RunStep, 'result'>[];

@@ -23,6 +23,9 @@ export interface ListenerDeclaration {
  * The method's second parameter is a `StepContext`. Each call counts towards `workflows.concurrency`.
  * A request-scoped provider is created for each call, with a request that has no user or headers.
  *
+ * An event that no listener hears costs nothing. Any other takes a transaction, and a run for each
+ * listener. Pauses between attempts grow from 2 seconds to an hour.
+ *
  * @example
  * ```ts
  * @McpListener('run.failed', { workflow: 'fulfil_order' })

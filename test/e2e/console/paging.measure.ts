@@ -1,4 +1,18 @@
 // Not part of the suite: docs/guides/console.md says how to run it. Needs PostgreSQL or MariaDB.
+//
+// Milliseconds for one page at 1,000 → 1,000,000 rows. Each is the median of 15 requests over
+// loopback, on two shared cores, where a difference under about 25 ms is noise.
+//
+//                  PostgreSQL 15   with 5 tenants   MariaDB 10.11   with 5 tenants
+// first            30 → 23         23 → 28          24 → 19         10 → 18
+// deep             29 → 28         23 → 24          12 → 23         25 → 13
+// person           33 → 23         14 → 19          17 → 12         8 → 16
+// tool             26 → 35         16 → 17          32 → 25         8 → 30
+// outcome          20 → 28         15 → 26          24 → 23         22 → 18
+// time             30 → 20         6 → 23           16 → 26         25 → 14
+// no match         33 → 12         2 → 8            21 → 17         13 → 15
+// three filters    42 → 39         13 → 66          18 → 87         15 → 625
+// chart            19 → 79         15 → 115         29 → 327        12 → 224
 import { withApp } from '../../support/app.js';
 import { dialect } from '../../support/database.js';
 import { admin, apiOf, inTenant, shop } from './fixture.js';

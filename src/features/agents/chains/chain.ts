@@ -39,7 +39,10 @@ export interface Chain<Output = string> {
    * and unsubscribing aborts the call.
    */
   stream(variables?: object): Observable<ChainEvent<Output>>;
-  /** Invokes it for each item, by default 4 at a time, and gives every outcome in order. */
+  /**
+   * Invokes it for each item, by default 4 at a time, and gives every outcome in order. One failure
+   * does not stop the others. After an abort, the unfinished items are `rejected`.
+   */
   batch(
     list: readonly object[],
     options?: { concurrency?: number; signal?: AbortSignal },

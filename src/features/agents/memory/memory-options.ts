@@ -9,7 +9,8 @@ export interface MemoryOptions {
   messages?: number;
   /**
    * Older messages are summarised once those not yet summarised pass this many tokens, estimated at
-   * four bytes each. A summary is cut at 8,000 characters. Default 4000.
+   * four bytes each. A summary is cut at 8,000 characters. Default 4000. The newest exchanges stay
+   * whole, up to half of this budget. Summarizing raises a lower `maxOutputTokens` to 2,000.
    */
   summarizeAfter?: number | false;
 }
