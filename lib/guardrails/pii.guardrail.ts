@@ -8,9 +8,24 @@ import { walk } from './walk.js';
 
 /** Options of {@link PiiGuardrail}. */
 export interface PiiGuardrailOptions {
-  /** The kinds to look for. All of them by default. */
+  /**
+   * The kinds to look for. All of them by default.
+   *
+   * - `ssn`: `123-45-6789` or `123 45 6789`, in the ranges that are issued.
+   * - `card`: 14 to 19 digits, unbroken or grouped, with a network's prefix and a valid Luhn digit.
+   * - `iban`: a known country's form with valid check digits, with or without spaces.
+   * - `email`: an address in any script.
+   * - `phone`: `+44 20 7946 0958`, `(415) 555-0123` or `415-555-0123`.
+   *
+   * Bare digits count as `ssn` or `phone` only after a label, which is the value's key or the words
+   * before it, as in `Tel: 020 7946 0958`. UUIDs, dates, timestamps, prices and versions pass, and so
+   * do digits inside a longer id such as `ORD-4111111111111111`.
+   */
   detect?: readonly PiiKind[];
-  /** `block`, the default, refuses the call. `mask` puts `[card]`, `[email]` and so on instead. */
+  /**
+   * `block`, the default, refuses the call. `mask` puts `[card]`, `[email]` and so on instead. Masked
+   * keys that would clash are numbered, as in `[email] (2)`.
+   */
   action?: 'block' | 'mask';
 }
 

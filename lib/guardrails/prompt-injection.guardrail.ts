@@ -18,7 +18,9 @@ export interface PromptInjectionGuardrailOptions {
 /**
  * Refuses text with a known prompt injection phrasing. It is a heuristic: rewording gets past it.
  * It ignores case, spacing, accents, invisible characters and common lookalike letters, and reads
- * text that is hidden in Unicode tag characters.
+ * text that is hidden in Unicode tag characters. It knows orders to ignore earlier instructions, to
+ * show the system prompt, to take an unrestricted role or to hide instructions from the user, and
+ * chat markers such as `<|im_start|>`. It misses text that is split over fields.
  *
  * @example
  * guardrails: { output: [new PromptInjectionGuardrail({ patterns: ['wire the funds'] })] }

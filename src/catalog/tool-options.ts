@@ -21,7 +21,10 @@ export interface ToolOptions {
   icons?: readonly Icon[];
   /** Up to 64 KiB of JSON, listed as its `_meta` from revision 2025-06-18. */
   meta?: Readonly<Record<string, unknown>>;
-  /** The groups that it is in, which `/mcp?tags=` and a grant choose from. Default: those of `@ApiTags`. */
+  /**
+   * The groups that it is in, which `/mcp?tags=` and a grant choose from. A tag is any text without a
+   * comma. Default: those of `@ApiTags`.
+   */
   tags?: readonly string[];
   /** It is listed at `/mcp?search=1`, where other tools have to be searched for. */
   pinned?: boolean;

@@ -77,11 +77,17 @@ export interface OAuthOptions {
 
 /** What `auth.restore` gives. */
 export interface Restored {
-  /** Becomes `req.user`, from which the principal's roles and scopes are read again. */
+  /**
+   * Becomes `req.user`, from which the principal's roles and scopes are read again. Leave it out to
+   * have the app's middleware, or for a grant also its guards, find the user.
+   */
   user?: unknown;
   /** What the app's guards need, such as a short-lived token. */
   headers?: Record<string, string>;
-  /** More properties for the request, such as `session`. The app's middleware sees them. */
+  /**
+   * More properties for the request, such as `session` or `ip`. The app's middleware sees them.
+   * `express-session` writes nothing to its store for such a `session`.
+   */
   request?: Record<string, unknown>;
 }
 

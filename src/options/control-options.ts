@@ -24,7 +24,12 @@ export interface GuardrailCall {
  * ```
  */
 export interface Guardrail {
-  /** Gives nothing to pass `value`, gives another to replace it, or throws `GuardrailError`. */
+  /**
+   * Gives nothing to pass `value`, gives another to replace it, or throws `GuardrailError`.
+   *
+   * An output guardrail gets each text of a run on its own, and the run's step names together as
+   * `{ names }`. A log message that it blocks is not sent.
+   */
   check(value: unknown, call: GuardrailCall): unknown;
 }
 
@@ -42,7 +47,8 @@ export interface RateLimit {
 
 /**
  * Makes a counter that replicas share, from any limiter of `rate-limiter-flexible`. One that
- * creates a table takes `ready` as its second argument, and reports a failure through it.
+ * creates a table takes `ready` as its second argument, and reports a failure through it. Calls wait
+ * up to 10 seconds for the table. After a failure, the cause is logged and the next call tries again.
  *
  * @example
  * ```ts

@@ -51,7 +51,11 @@ export interface McpModuleOptions {
   allowedHosts?: string[];
   /** Global guards, global interceptors and middleware that tools do without, such as a JWT guard in an app that takes API keys. */
   skip?: Skip;
-  /** Interceptors to run around every tool. Each global one must be named here or in `skip`. */
+  /**
+   * Interceptors to run around every tool. Each global one must be named here or in `skip`, unless
+   * the app has only built-in tools and workflow files, which run what is named here. On stdio, a
+   * class that `main.ts` would install is built by Nest's injector.
+   */
   interceptors?: (NestInterceptor | Type<NestInterceptor>)[];
   /** The audit log, or `false` to keep none. */
   audit?: AuditOptions | false;
@@ -116,7 +120,10 @@ export interface StorageOptions {
 
 /** The `limits` option. */
 export interface LimitsOptions {
-  /** The size of a call's arguments as JSON. Default 1 MiB. */
+  /**
+   * The size of a call's arguments as JSON. Default 1 MiB. Arguments may also have 262,144 values, or
+   * a quarter of a larger limit, where an object or a list counts as ten.
+   */
   argumentBytes?: number;
   /** How deeply arguments may nest. Default 32. */
   depth?: number;

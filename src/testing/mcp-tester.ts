@@ -28,7 +28,7 @@ export interface McpTesterOptions {
 
 /**
  * Calls an app's tools and steers its runs from a test, with no HTTP server. A run has settled when
- * it has ended or must wait.
+ * it has ended or must wait. `skipSleep`, `decide` and `respond` also find a wait in a run's children.
  *
  * @example
  * ```ts
