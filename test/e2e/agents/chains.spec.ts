@@ -3,7 +3,6 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { Injectable } from '@nestjs/common';
-import * as ai from 'ai';
 import { Exclude } from 'class-transformer';
 import { IsIn, IsInt } from 'class-validator';
 import { firstValueFrom, lastValueFrom, tap, toArray } from 'rxjs';
@@ -23,7 +22,6 @@ import {
 import { useApp } from '../../support/app.js';
 import { startModelServer, useModelServer } from '../../support/model-server.js';
 import { until } from '../../support/until.js';
-import { describeReplies } from './reply-cases.js';
 
 class TriageDto {
   @IsIn(['low', 'high']) urgency!: string;
@@ -339,5 +337,3 @@ describe('chains', () => {
     });
   });
 });
-
-describeReplies(ai);

@@ -21,7 +21,7 @@ const SEARCHED = [
 ];
 
 /** Replies that are cut, that the provider has a part in, or that a thread must outlast. */
-export function describeReplies(sdk, createProvider: any = createOpenAICompatible) {
+export function describeReplies(sdk) {
   describe('replies', () => {
     /** The parts that each reply gets before its own, as the chat format has no place for them. */
     let extras: any[][] = [];
@@ -44,7 +44,7 @@ export function describeReplies(sdk, createProvider: any = createOpenAICompatibl
       providers: [HelpAgent, BriefAgent],
       defaults: {
         get model() {
-          const model = createProvider({ name: 'test', baseURL: server.url })('scripted');
+          const model = createOpenAICompatible({ name: 'test', baseURL: server.url })('scripted');
           return sdk.wrapLanguageModel({ model, middleware });
         },
       },

@@ -3,6 +3,7 @@ import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
+import { installApart } from '../../../scripts/install.js';
 import { BUILD_TIMEOUT } from '../../support/build-fixture.js';
 import { APP } from './app-files.js';
 
@@ -14,10 +15,11 @@ describe('the Nest CLI, with the built package', () => {
   const node = (cwd: string, ...args: string[]) =>
     promisify(execFile)(process.execPath, args, { cwd });
   const nest = (line: string) =>
-    node(app, join(root, 'node_modules/@nestjs/cli/bin/nest.js'), ...line.split(' '));
+    node(app, join(root, 'test/nest-cli/node_modules/@nestjs/cli/bin/nest.js'), ...line.split(' '));
   const read = (path: string) => fs.readFileSync(join(app, path), 'utf8');
 
   beforeAll(async () => {
+    installApart('test/nest-cli');
     await node(root, 'scripts/build.js', '--no-check');
     // Inside the project, the app finds TypeScript and Prettier above it.
     fs.mkdirSync(join(root, '.cache'), { recursive: true });

@@ -1,7 +1,7 @@
-import { describe, expect, it, jest } from '@jest/globals';
+import { createOpenAICompatible } from '@ai-sdk/openai-compatible';
+import { describe, expect, it } from '@jest/globals';
 import { Injectable } from '@nestjs/common';
-import * as ai6 from 'ai6';
-import { createOpenAICompatible } from 'openai-compatible2';
+import * as ai from 'ai';
 import { lastValueFrom, toArray } from 'rxjs';
 import { Agent, AgentsService, McpAgentsModule } from '../../../src/features/agents/index.js';
 import { loadSdk } from '../../../src/features/agents/model/sdk.js';
@@ -10,8 +10,7 @@ import { useApp } from '../../support/app.js';
 import { useModelServer } from '../../support/model-server.js';
 import { describeReplies } from './reply-cases.js';
 
-// This is in time, since the SDK is not imported before the app boots.
-jest.unstable_mockModule('ai', () => ai6);
+const version = process.env.TEST_AI_SDK ?? '6';
 
 const principal = { id: 'clerk-1', roles: ['clerk'], scopes: [] };
 const lookUp = { calls: [{ name: 'order', arguments: { id: 7 } }] };
@@ -28,7 +27,7 @@ class Orders {
 @Agent({ description: 'Answers customers', instructions: 'Be brief.', tools: [Orders] })
 class SupportAgent {}
 
-describe('an agent on AI SDK 6', () => {
+describe(`an agent on AI SDK ${version}`, () => {
   const server = useModelServer();
   const host = useApp(() => ({
     guards: [],
@@ -53,7 +52,19 @@ describe('an agent on AI SDK 6', () => {
     events.flatMap(({ type, data }) => (type === 'token' ? data.text : [])).join('');
 
   it('has that version loaded', async () => {
-    expect((await loadSdk()).generateText).toBe(ai6.generateText);
+    server.play(ANSWER);
+    const sdk = await loadSdk();
+    let userAgent;
+    const provider = createOpenAICompatible({
+      name: 'test',
+      baseURL: server.url,
+      fetch: (url, init) => {
+        userAgent = new Headers(init?.headers).get('user-agent');
+        return fetch(url, init);
+      },
+    });
+    await sdk.generateText({ model: provider('scripted'), prompt: 'Where is order 7?' });
+    expect(userAgent).toContain(`ai/${version}.`);
   });
 
   it('calls a tool, and gives the model its result', async () => {
@@ -120,4 +131,4 @@ describe('an agent on AI SDK 6', () => {
   });
 });
 
-describeReplies(ai6, createOpenAICompatible);
+describeReplies(ai);
