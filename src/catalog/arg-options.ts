@@ -19,7 +19,9 @@ export interface ArgOptions {
   default?: unknown;
   /** The allowed values, as an array or a TypeScript enum. */
   enum?: readonly (string | number)[] | Record<string, string | number>;
+  /** The least that a number may be. As in JSON Schema, it does not limit text, dates or bigints. */
   minimum?: number;
+  /** The most that a number may be, likewise. */
   maximum?: number;
   /** Needed where TypeScript records no type: for interfaces and unions. */
   type?: ArgType;

@@ -99,6 +99,8 @@ export interface WorkflowContext {
   /**
    * Calls a tool as the run's principal, with every check that a client's call has, and gives its
    * result as JSON data. A tool that is neither `readOnly` nor `idempotent` is called at most once.
+   * If the tool is a workflow or has an `approval`, the call is a run of its own, to which this
+   * step's `retry` and `timeout` do not apply.
    */
   call<T = unknown>(
     name: string,

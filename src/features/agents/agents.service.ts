@@ -1,4 +1,4 @@
-import { Injectable, type Type } from '@nestjs/common';
+import { BadRequestException, Injectable, type Type } from '@nestjs/common';
 import { Observable } from 'rxjs';
 import { type Duration, parseDuration } from '../../../lib/values/duration.js';
 import { newId } from '../../../lib/values/id.js';
@@ -15,8 +15,11 @@ import type { AgentInput } from './loop/agent-pass.js';
 import { AnswerScreener } from './loop/answer.screener.js';
 import { RunStream } from './run-stream.js';
 
+/** Both would have the caller wait for a run that cannot begin yet. */
+const WORKFLOW_OPTIONS = ['manager', 'delay'] satisfies (keyof StartOptions)[];
+
 /** The options of `AgentsService.invoke` and `stream`. */
-export interface InvokeOptions extends StartOptions {
+export interface InvokeOptions extends Pick<StartOptions, 'principal' | 'idempotencyKey'> {
   /** After this long the run is given as it stands. It goes on all the same. */
   timeout?: Duration;
 }
@@ -104,13 +107,23 @@ export class AgentsService {
     options: InvokeOptions,
     newRunId?: string,
   ): Promise<string> {
-    return this.runs.start(requirePrincipal(options?.principal), {
+    const principal = requirePrincipal(options?.principal);
+    refuseWorkflowOptions(options);
+    return this.runs.start(principal, {
       name: workflow,
       input: typeof input === 'string' ? { message: input } : input,
       idempotencyKey: options.idempotencyKey,
       newRunId,
     });
   }
+}
+
+function refuseWorkflowOptions(options: Partial<StartOptions>): void {
+  const given = WORKFLOW_OPTIONS.find((name) => options[name] !== undefined);
+  if (given)
+    throw new BadRequestException(
+      `AgentsService takes no ${given}, since it starts an agent at once and outside any transaction. Pass ${given} to WorkflowsService.start, for a workflow that calls the agent.`,
+    );
 }
 
 function timeoutOf(options?: InvokeOptions): number | undefined {

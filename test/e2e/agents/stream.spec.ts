@@ -53,6 +53,20 @@ const textOf = (events) =>
     .filter(({ type }) => type === 'token' || type === 'restart')
     .map(({ data }) => data.text ?? '<restart>');
 
+describe.each(['manager', 'delay'])("a workflow's start option %s", (name) => {
+  it('is refused by invoke and stream, which start nothing', async () => {
+    const options = { ...asClerk, [name]: name === 'delay' ? '1h' : host.dataSource.manager };
+    const refusal = { status: 400, message: expect.stringContaining(`takes no ${name}`) };
+    const before = await workflows().list();
+    server.play('Done.', 'Done.');
+
+    await expect(invoke(SupportAgent, 'Help', options)).rejects.toMatchObject(refusal);
+    const events = agents().stream(SupportAgent, 'Help', options);
+    await expect(firstValueFrom(events)).rejects.toMatchObject(refusal);
+    expect(await workflows().list()).toEqual(before);
+  });
+});
+
 describe("an agent's stream", () => {
   it('gives tokens, masked tool calls and steps, between its start and its end', async () => {
     server.play(
