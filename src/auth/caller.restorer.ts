@@ -19,7 +19,7 @@ import {
   OAUTH,
 } from './principal.js';
 import { named } from './person-name.js';
-import { checkRestored } from './restored.js';
+import { checkRestored, loggable } from './restored.js';
 
 /** A caller whose request has passed the endpoint's middleware, if there is any. */
 export interface EnteredCaller extends Caller {
@@ -71,6 +71,8 @@ export class CallerRestorer {
     let now: Principal | undefined;
     try {
       now = await inside(passage, () => this.identify(principal, request, restored));
+    } catch (error) {
+      throw loggable(error, request);
     } finally {
       if (!now) passage?.finish(403);
     }
@@ -99,7 +101,7 @@ export class CallerRestorer {
   ): Promise<Passage | undefined> {
     const { user } = request;
     const passage = await this.middleware.passEndpoint(request, signIn).catch((cause: unknown) => {
-      throw new MiddlewareRefusal(cause);
+      throw new MiddlewareRefusal(loggable(cause, request));
     });
     // On Fastify, middleware is given the raw request.
     request.user ||= user ?? (request as { raw?: HttpRequest }).raw?.user;

@@ -1,8 +1,8 @@
-import { Injectable } from '@nestjs/common';
+import { ForbiddenException, Injectable, Module } from '@nestjs/common';
 import { McpContext, Workflow, WorkflowsService } from 'nest-durable-mcp';
 import { useApp } from '../../support/app.js';
 import { until } from '../../support/until.js';
-import { connectAgent, jwt, JwtGuard, jwtShop, publicUrl } from './shop.js';
+import { connectAgent, jwt, JwtGuard, jwtShop, publicUrl, restored } from './shop.js';
 
 const done: string[] = [];
 const tried = new Set<string>();
@@ -78,3 +78,47 @@ describe.each(['global', 'auth.guards'])(
     });
   },
 );
+
+describe("the credential that auth.restore made for a grant's run", () => {
+  let failing: string | undefined;
+  const quoteIn = (place, { headers }) => {
+    if (failing === place)
+      throw new ForbiddenException(`${place} refused ${headers.authorization}`);
+  };
+
+  @Module({})
+  class Gatehouse {
+    configure(consumer) {
+      const gate = (request, _response, next) => {
+        quoteIn('middleware', request);
+        next();
+      };
+      consumer.apply(gate).forRoutes('mcp');
+    }
+  }
+
+  const host = useApp(() => {
+    const tenant = (request) => {
+      quoteIn('auth.tenant', request);
+      return request.user?.tenant;
+    };
+    const shop = jwtShop({ auth: { tenant } });
+    return { ...shop, imports: [...shop.imports, Gatehouse], providers: [Desk] };
+  });
+  afterEach(() => void (failing = undefined));
+
+  it.each(['middleware', 'auth.tenant'])('is not logged when %s quotes it', async (place) => {
+    const workflows = host.app.get(WorkflowsService);
+    const { token } = await connectAgent(host);
+    const { runId } = (await host.call('wf_escalate', {}, token)).data;
+    await until(async () => (await workflows.get(runId)).status === 'waiting');
+    failing = place;
+    await workflows.send(runId, 'go');
+    const line = await until(() => host.logs.find((each) => each.includes(`${place} refused`)));
+    failing = undefined;
+
+    expect(line).toContain(`${place} refused Bearer [redacted]`);
+    expect((await workflows.wait(runId)).status).toBe('completed');
+    for (const secret of restored) expect(host.logs.join()).not.toContain(secret);
+  });
+});
