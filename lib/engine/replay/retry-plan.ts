@@ -1,4 +1,5 @@
 import { digest } from '../../values/digest.js';
+import { isResultLost } from '../engine-error.js';
 import {
   type Checkpoint,
   isFinished,
@@ -25,7 +26,7 @@ export function planRetry(
   const isUndone = ({ name }: Checkpoint) => undos.has(undoName(name));
   const firstUndone = steps.find(isUndone)?.ordinal ?? Infinity;
   const blamed = blamedStep(run.failure, checkpoints);
-  const toldOf = run.failure?.code === 'outcome_unknown' ? blamed : undefined;
+  const toldOf = mayHaveActed(run.failure) ? blamed : undefined;
   // A timeout is no step's fault, and may have interrupted several.
   const isTimeout = run.failure?.code === RUN_TIMEOUT && run.failure.step === undefined;
   const causes = [steps.find(wasInterrupted), isTimeout ? undefined : blamed];
@@ -40,9 +41,9 @@ export function planRetry(
     const isSpent = kind === 'approval' && (ordinal > firstUndone || detail.singleUse);
     const isStale = isSpent || stale.includes(name);
     // Only a person may decide to repeat a step that may have acted, and only the one they were told of.
-    const isUnknown = step.failure?.shown.code === 'outcome_unknown' && step !== toldOf;
+    const mustStand = mayHaveActed(step.failure?.shown) && step !== toldOf;
     if (step.failure?.shown.code === 'rejected') return [];
-    const hasFailed = status === 'failed' && ordinal >= from && !isUnknown;
+    const hasFailed = status === 'failed' && ordinal >= from && !mustStand;
     if (!(isUndone(step) || isStale || hasFailed || status === 'withdrawn')) return [];
     const isNew = isUndone(step) || isAsk;
     const round = (detail.round ?? 0) + Number(isNew);
@@ -80,6 +81,10 @@ export function mayBeOffPath(checkpoints: Checkpoint[]): (step: Checkpoint) => b
     return redone.outcome && redone.outcome === outcomeOf(step) ? [] : redone;
   });
   return ({ ordinal }) => spans.some(({ after, upTo }) => ordinal > after && ordinal <= upTo);
+}
+
+function mayHaveActed(failure?: Pick<RunFailure, 'code' | 'message'>): boolean {
+  return failure?.code === 'outcome_unknown' || isResultLost(failure);
 }
 
 function wasInterrupted({ kind, status, failure }: Checkpoint): boolean {

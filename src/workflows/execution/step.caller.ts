@@ -201,11 +201,12 @@ export class StepCaller {
       return { value, notices };
     throw this.notWhole(
       name,
-      `It has more than the ${bytes} bytes that a step may have (limits.checkpointBytes). Ask for less at a time, or raise the limit.`,
+      `It has more than the ${bytes} bytes that a step may have (limits.checkpointBytes).`,
+      ' Ask for less at a time, or raise the limit.',
     );
   }
 
-  private notWhole(name: string, reason: string): EngineError {
+  private notWhole(name: string, reason: string, adviceOnRepeat = ''): EngineError {
     const tool = this.catalog.get(name);
     const message = `The result of ${name} cannot be kept whole. ${reason}`;
     if (!tool || !isRepeatable(tool)) return resultLost(message);
@@ -213,7 +214,7 @@ export class StepCaller {
     const effect = acted
       ? 'The tool has acted, and is safe to repeat.'
       : 'The tool only reads, so nothing was changed.';
-    return new EngineError('invalid_value', `${message} ${effect}`, { acted });
+    return new EngineError('invalid_value', `${message}${adviceOnRepeat} ${effect}`, { acted });
   }
 
   private errorFor(failure: Failure): EngineError {

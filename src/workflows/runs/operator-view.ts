@@ -5,6 +5,7 @@ import {
   hasEnded,
   hasFailedUndo,
   isMasked,
+  isResultLost,
   toOmitted,
   type RunHistory,
   type RunSnapshot,
@@ -107,7 +108,11 @@ export function operatorRun(
     isQueued: snapshot.waits.some(({ kind }) => kind === 'queue'),
     program: programOf(byName.get(START)),
     canCancel: !hasEnded(run) && !run.cancelRequested,
-    canRetry: run.status === 'failed' && failure?.code !== 'rejected' && !run.parentId,
+    canRetry:
+      run.status === 'failed' &&
+      failure?.code !== 'rejected' &&
+      !isResultLost(failure) &&
+      !run.parentId,
     canRetryUndo: hasFailedUndo({ run, checkpoints }),
     isUndoing: !hasEnded(run) && (run.cancelRequested || failure !== undefined),
   };

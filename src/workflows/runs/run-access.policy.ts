@@ -133,7 +133,7 @@ export class RunAccessPolicy {
         `The outcome of step '${run.error.step}' is unknown. ${fix}`,
       );
     }
-    if (isResultLost(run.error) && !isConfirmed) {
+    if (isResultLost(run.error) && actor.kind !== 'app') {
       const message = `Step '${run.error?.step}' has acted, and a retry would repeat it. Only the app can retry this run.`;
       throw new EngineError('not_retryable', message);
     }
