@@ -8,7 +8,7 @@ export { conforms } from './json/ajv.js';
 export { fromDraft04, withOpenObjects } from './json/foreign.js';
 export { OWN_DEFAULT } from './marks.js';
 export { nearest } from './nearest.js';
-export { copyPlain } from './plain.js';
+export { copyPlain, defined } from './plain.js';
 export { formatPath, type Path, problemAt } from './problems.js';
 export { project } from './project.js';
 export { repair } from './repair/repair.js';

@@ -68,6 +68,13 @@ export function mapValues<T, U>(
   return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, map(value, key)]));
 }
 
+/** Gives a copy without the keys whose value is `undefined`. It keeps symbols, with which schemas are marked. */
+export function defined<T extends object>(fields: T): Partial<T> {
+  const copy: Partial<T> = { ...fields };
+  for (const key in copy) if (copy[key] === undefined) delete copy[key];
+  return copy;
+}
+
 /** Copies arrays and object literals at any depth. An instance of a class is kept as it is. */
 export function copyPlain(value: unknown): unknown {
   // Under jest, `map` would keep a list in another realm, where `instanceof Array` misses it.

@@ -1,5 +1,6 @@
 import { inspect, types } from 'node:util';
 import { BadRequestException } from '@nestjs/common';
+import { readCursor, toCursor } from '../../lib/values/cursor.js';
 import { definedOwner } from '../options/rules.js';
 import {
   fitName,
@@ -64,8 +65,7 @@ export async function findRecords(database: Database, filter: AuditFilter): Prom
   const items = rows.slice(0, limit).map(toRecord);
   const last = items.at(-1);
   if (!last || rows.length <= limit) return { items };
-  const position = `${last.at.getTime()}:${last.id}`;
-  return { items, nextCursor: Buffer.from(position).toString('base64url') };
+  return { items, nextCursor: toCursor([last.at.getTime(), last.id]) };
 }
 
 /** Counts the newest `limit` rows that match, by outcome and by span of time. */
@@ -161,8 +161,7 @@ function time(value: unknown, field: string): number {
 
 // Not (at, id) < (…, …), for which MySQL would not use the index.
 function olderThanCursor(value: unknown, field: string, source: Source): Sql {
-  const position = typeof value === 'string' ? Buffer.from(value, 'base64url').toString() : '';
-  const [, at, id] = /^(-?\d{1,15}):([ -~]{1,64})$/.exec(position) ?? [];
+  const [at, id] = readCursor(value, /^(-?\d{1,15}):([ -~]{1,64})$/);
   if (!at) throw refuse(field, 'the nextCursor of an earlier page', value);
   return sql`${source.at} <= ${Number(at)} AND (${source.at} < ${Number(at)} OR ${source.id} < ${id})`;
 }

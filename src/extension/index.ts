@@ -108,6 +108,7 @@ export type { StartOptions } from '../workflows/workflows.service.js';
 
 // Pages and routes for people
 export { mountPage } from './pages/mount-page.js';
+export { routeControllers } from './pages/route-controllers.js';
 export { idOf } from './pages/route-id.js';
 export { RateCounter } from '../calls/stages/rate-counter.js';
 export { mountFirst } from '../host/http/mount-first.js';

@@ -14,6 +14,7 @@ export {
   UNREADABLE_NOTICE,
   withStandIns,
 } from '../storage/index.js';
+export { ownerKey, tenantKey } from './owner-keys.js';
 
 // For running SQL that is not trusted on one of the app's connections.
 export {

@@ -1,7 +1,7 @@
 import { AS_TEXT } from '../json/as-text.js';
 import { compiles } from '../json/pattern.js';
 import { ANY_ISO_DATE, type MarkedSchema } from '../marks.js';
-import { isJson, isRecord, own } from '../plain.js';
+import { defined, isJson, isRecord, own } from '../plain.js';
 import type { Direction, JsonSchema } from '../types.js';
 import type { Field, Rule } from './fields.js';
 import { hasNote } from './format-notes.js';
@@ -104,10 +104,4 @@ function portablePattern(pattern: unknown, modifiers: unknown): string | undefin
   const { source, flags } = isRecord(pattern) ? pattern : { source: pattern, flags: modifiers };
   if (typeof source !== 'string' || (typeof flags === 'string' && /[ims]/.test(flags))) return;
   return compiles(source, 'u') ? source : undefined;
-}
-
-function defined(schema: JsonSchema): JsonSchema {
-  const copy = { ...schema };
-  for (const key of Object.keys(copy)) if (copy[key] === undefined) delete copy[key];
-  return copy;
 }

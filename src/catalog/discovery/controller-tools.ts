@@ -1,4 +1,4 @@
-import { nearest } from '../../../lib/schema/index.js';
+import { defined, nearest } from '../../../lib/schema/index.js';
 import { apiDescriptionOf } from '../../host/api-operation.js';
 import type { ProvidedClass } from '../../host/provider.explorer.js';
 import { handlersOf, isController, type Target } from '../../host/target.js';
@@ -87,10 +87,4 @@ function selectionProblems({ only, except }: ToolsOptions, handlers: string[]): 
 function inWords(key: string | symbol): string {
   const text = snakeCase(String(key)).replaceAll('_', ' ');
   return text.charAt(0).toUpperCase() + text.slice(1);
-}
-
-function defined<T extends object>(options: T): Partial<T> {
-  return Object.fromEntries(
-    Object.entries(options).filter(([, value]) => value !== undefined),
-  ) as Partial<T>;
 }

@@ -1,4 +1,5 @@
 import {
+  defined,
   type InputReading,
   isDto,
   isStandardSchema,
@@ -91,8 +92,4 @@ function enumValues(members: Record<string, string | number>): (string | number)
   return Object.entries(members)
     .filter(([key]) => Number.isNaN(Number(key)))
     .map(([, value]) => value);
-}
-
-function defined(fields: Record<string, unknown>): JsonSchema {
-  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
 }

@@ -32,3 +32,8 @@ export function formatDuration(ms: number): string {
   });
   return parts.join(' ');
 }
+
+/** As `1 request` or `1,200 requests`. */
+export function counted(count: number, noun: string): string {
+  return `${count.toLocaleString()} ${noun}${count === 1 ? '' : 's'}`;
+}

@@ -1,12 +1,5 @@
-import {
-  Controller,
-  type DynamicModule,
-  Inject,
-  Module,
-  type NestModule,
-  VERSION_NEUTRAL,
-} from '@nestjs/common';
-import { type AsyncOptions, OptionalModule } from '../../extension/index.js';
+import { type DynamicModule, Inject, Module, type NestModule } from '@nestjs/common';
+import { type AsyncOptions, OptionalModule, routeControllers } from '../../extension/index.js';
 import { createApprovalsController } from './approvals/approvals.controller.js';
 import { ConsoleApprovalService } from './approvals/console-approval.service.js';
 import { AuditExporter } from './audit/audit.exporter.js';
@@ -61,9 +54,10 @@ function parts(): DynamicModule {
   ];
   const checkedOptions = optional.settings(CONSOLE_OPTIONS, (options, core) => {
     optional.refuse(consoleFaults(options, core));
-    // The path is known only now. Nest reads it later, when it registers routes.
-    for (const controller of controllers)
-      Controller({ path: `${core.path}/console/api`, version: VERSION_NEUTRAL })(controller);
+    routeControllers(
+      core,
+      controllers.map((controller) => ['console/api', controller]),
+    );
     return options;
   });
   return {

@@ -1,7 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { digest } from '../../../lib/values/digest.js';
 import { newId } from '../../../lib/values/id.js';
-import { Database, type Sql, sql } from '../../extension/storage.js';
+import { Database, ownerKey, type Sql, sql, tenantKey } from '../../extension/storage.js';
 import { GRANT_COLUMNS, type GrantRow, toGrant } from './grant-row.js';
 import type { Grant } from './grant.js';
 import { hashToken } from './tokens.js';
@@ -43,7 +42,7 @@ export class GrantStore {
   async insert(draft: GrantDraft, most: number): Promise<Grant | undefined> {
     const { now, table } = this;
     const { principalId, tenant, name, access, tags, clientId, lifetime, token } = draft;
-    const [id, owner] = [newId(), ownerKey(draft)];
+    const [id, owner] = [newId(), personKey(draft)];
     await this.database.execute(sql`
       INSERT INTO ${table} (id, owner, tenant_key, principal_id, tenant, name, access, tags, client_id, token_hash, created_at, expires_at, ends_at)
       VALUES (${id}, ${owner}, ${tenantKey(tenant)}, ${principalId}, ${tenant}, ${name}, ${access}, ${tags && JSON.stringify(tags)}, ${clientId},
@@ -76,7 +75,7 @@ export class GrantStore {
 
   /** Newest first, with those that have ended. */
   async list(person: Person): Promise<Grant[]> {
-    return (await this.select(sql`owner = ${ownerKey(person)} ORDER BY id DESC`)).map(toGrant);
+    return (await this.select(sql`owner = ${personKey(person)} ORDER BY id DESC`)).map(toGrant);
   }
 
   /** Newest first, with those that have ended. */
@@ -84,7 +83,7 @@ export class GrantStore {
     const whose =
       principalId === undefined
         ? sql`tenant_key = ${tenantKey(tenant)}`
-        : sql`owner = ${ownerKey({ principalId, tenant })}`;
+        : sql`owner = ${personKey({ principalId, tenant })}`;
     const older = before === undefined ? sql`` : sql`AND id < ${before}`;
     const index = principalId === undefined ? 'tenant' : 'owner';
     const table = this.database.pagedTable('grants', {}, [index]);
@@ -148,7 +147,7 @@ export class GrantStore {
   /** The ids of a person's settled grants that have ended, but for the `kept` that ended last. */
   endedBeyond(person: Person, kept: number): Promise<string[]> {
     return this.ids(sql`
-      owner = ${ownerKey(person)} AND ends_at <= ${this.now} AND unsettled_at IS NULL
+      owner = ${personKey(person)} AND ends_at <= ${this.now} AND unsettled_at IS NULL
       ORDER BY ends_at DESC, id DESC LIMIT ${kept} OFFSET ${kept}`);
   }
 
@@ -189,10 +188,6 @@ export function isGrantId(text: string): boolean {
   return ID.test(text);
 }
 
-function tenantKey(tenant: string | null): string {
-  return digest([tenant]);
-}
-
-function ownerKey({ principalId, tenant }: Person): string {
-  return digest([principalId, tenant]);
+function personKey({ principalId, tenant }: Person): string {
+  return ownerKey({ id: principalId, tenant });
 }

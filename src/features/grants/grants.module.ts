@@ -1,13 +1,6 @@
-import {
-  Controller,
-  type DynamicModule,
-  Inject,
-  Module,
-  type NestModule,
-  VERSION_NEUTRAL,
-} from '@nestjs/common';
+import { type DynamicModule, Inject, Module, type NestModule } from '@nestjs/common';
 import { ModuleRef } from '@nestjs/core';
-import type { AsyncOptions } from '../../extension/index.js';
+import { type AsyncOptions, routeControllers } from '../../extension/index.js';
 import { GrantUrls } from './grant-urls.js';
 import { GrantEraser } from './grant.eraser.js';
 import { GrantIssuer } from './grant.issuer.js';
@@ -66,9 +59,7 @@ export class McpGrantsModule implements NestModule {
 function assemble(): DynamicModule {
   const controllers = PARTS.flatMap((part) => Object.entries(part.controllers()));
   const settings = grantsModule.settings(GRANTS_SETTINGS, (options, core) => {
-    // The path is known only now. Nest reads it later, when it registers routes.
-    for (const [path, controller] of controllers)
-      Controller({ path: `${core.path}/${path}`, version: VERSION_NEUTRAL })(controller);
+    routeControllers(core, controllers);
     return resolveGrantsSettings(options, core);
   });
   return {

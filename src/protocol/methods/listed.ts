@@ -1,3 +1,4 @@
+import { readCursor, toCursor } from '../../../lib/values/cursor.js';
 import type { CatalogContent } from '../../catalog/discovery/build-content.js';
 import type { CatalogTool } from '../../catalog/catalog-tool.js';
 import { propertiesOf } from '../../catalog/parameters/parameter.js';
@@ -82,14 +83,11 @@ export function page<T extends CatalogTool>(
   show: (entries: T[]) => object[],
   { cursor, size }: { cursor: unknown; size: number },
 ): MethodResponse {
-  const after =
-    typeof cursor === 'string'
-      ? /^after:([\w-]+)$/.exec(Buffer.from(cursor, 'base64url').toString())?.[1]
-      : undefined;
+  const [after] = readCursor(cursor, /^after:([\w-]+)$/);
   if (cursor !== undefined && after === undefined)
     return { fault: { kind: 'invalid_params', message: 'Invalid cursor.' } };
   const rest = after === undefined ? all : all.filter(({ info }) => info.name > after);
   const last = rest.length > size ? rest[size - 1] : undefined;
-  const nextCursor = last && Buffer.from(`after:${last.info.name}`).toString('base64url');
+  const nextCursor = last && toCursor(['after', last.info.name]);
   return { result: { [field]: show(rest.slice(0, size)), ...(nextCursor && { nextCursor }) } };
 }

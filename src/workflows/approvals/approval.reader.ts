@@ -6,6 +6,7 @@ import {
   NotFoundException,
 } from '@nestjs/common';
 import { Engine, INPUT_ONLY, type RunSnapshot, isUnreadable } from '../../../lib/engine/index.js';
+import { readCursor, toCursor } from '../../../lib/values/cursor.js';
 import type { Principal } from '../../../lib/values/principal.js';
 import { missingAccess } from '../../auth/access.js';
 import { laterCaller } from '../../auth/caller.js';
@@ -90,7 +91,7 @@ export class ApprovalReader {
     }
     await this.addRepeats(principal, page);
     const items = page.map(({ approval }) => approval);
-    return last ? { items, nextCursor: cursorOf(last) } : { items };
+    return last ? { items, nextCursor: toCursor(last) } : { items };
   }
 
   /** Gives approvals their `repeats`. */
@@ -171,13 +172,8 @@ function positionOf({ id, runId, decidedAt = 0 }: ApprovalOutline): DecisionPosi
   return [decidedAt, runId, id.slice(runId.length + 1)];
 }
 
-function cursorOf(position: DecisionPosition): string {
-  return Buffer.from(position.join(':')).toString('base64url');
-}
-
 function positionIn(cursor: unknown): DecisionPosition {
-  const text = typeof cursor === 'string' ? Buffer.from(cursor, 'base64url').toString() : '';
-  const [, at, runId, key] = /^(\d{1,15}):([\da-f-]{36}):([\da-f]{32})$/.exec(text) ?? [];
+  const [at, runId, key] = readCursor(cursor, /^(\d{1,15}):([\da-f-]{36}):([\da-f]{32})$/);
   if (runId && key) return [Number(at), runId, key];
   throw new BadRequestException('cursor must be the nextCursor of an earlier page.');
 }

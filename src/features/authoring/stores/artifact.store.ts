@@ -2,9 +2,9 @@ import { Inject, Injectable } from '@nestjs/common';
 import { digest } from '../../../../lib/values/digest.js';
 import type { JsonObject } from '../../../../lib/values/json.js';
 import type { Principal } from '../../../../lib/values/principal.js';
-import { Database, payload, sql } from '../../../extension/storage.js';
+import { Database, ownerKey, payload, sql, tenantKey } from '../../../extension/storage.js';
 import { AUTHORING_SETTINGS, type AuthoringSettings } from '../authoring-options.js';
-import { authorKey, insertOwned, tenantKey } from './ownership.js';
+import { insertOwned } from './ownership.js';
 
 /** One published version of a draft. It never changes. */
 export interface Artifact {
@@ -46,7 +46,7 @@ export class ArtifactStore {
       if (latest && digest(latest.body) === digest(body)) return latest.version;
       const version = (latest?.version ?? 0) + 1;
       const values = {
-        tenant_key: tenantKey(principal),
+        tenant_key: tenantKey(principal.tenant),
         id,
         version,
         body: payload(JSON.stringify(body)),
@@ -61,7 +61,7 @@ export class ArtifactStore {
     const pinned = version === undefined ? sql`` : sql`AND version = ${version}`;
     const [row] = await this.database.query<ArtifactRow>(sql`
       SELECT version, body, author, principal_id, saved_at FROM ${this.database.table('artifacts')}
-      WHERE tenant_key = ${tenantKey(principal)} AND id = ${id} ${pinned}
+      WHERE tenant_key = ${tenantKey(principal.tenant)} AND id = ${id} ${pinned}
       ORDER BY version DESC LIMIT 1`);
     if (!row) return undefined;
     return {
@@ -69,7 +69,7 @@ export class ArtifactStore {
       version: Number(row.version),
       body: JSON.parse(row.body) as JsonObject,
       author: row.principal_id,
-      isOwn: row.author === authorKey(principal),
+      isOwn: row.author === ownerKey(principal),
       savedAt: new Date(Number(row.saved_at)),
     };
   }

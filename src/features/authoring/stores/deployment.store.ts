@@ -2,14 +2,16 @@ import { Inject, Injectable } from '@nestjs/common';
 import type { Principal } from '../../../../lib/values/principal.js';
 import {
   Database,
+  ownerKey,
   payload,
   sql,
   type Sql,
+  tenantKey,
   UNREADABLE_NOTICE,
   withStandIns,
 } from '../../../extension/storage.js';
 import { AUTHORING_SETTINGS, type AuthoringSettings } from '../authoring-options.js';
-import { authorKey, insertOwned, type PageQuery, tenantKey } from './ownership.js';
+import { insertOwned, type PageQuery } from './ownership.js';
 
 /** One version of an artifact, with the real source for each logical one. */
 export interface Deployment {
@@ -47,7 +49,7 @@ export class DeploymentStore {
       ...deployment,
       bindings,
       description: payload(deployment.description),
-      tenant_key: tenantKey(principal),
+      tenant_key: tenantKey(principal.tenant),
     };
     const holder = { principal, quota: this.settings.quotas.deployments };
     for (;;) {
@@ -86,7 +88,7 @@ export class DeploymentStore {
   private async select(principal: Principal, rest: Sql): Promise<SavedDeployment[]> {
     const rows = await this.database.query<DeploymentRow>(sql`
       SELECT id, artifact, version, bindings, description, principal_id, saved_at
-      FROM ${this.table} WHERE tenant_key = ${tenantKey(principal)} AND ${rest}`);
+      FROM ${this.table} WHERE tenant_key = ${tenantKey(principal.tenant)} AND ${rest}`);
     return rows.map((row) => ({
       id: row.id,
       description: withStandIns(row, { description: UNREADABLE_NOTICE }).description,
@@ -104,5 +106,5 @@ export class DeploymentStore {
 }
 
 function own(principal: Principal, id: string): Sql {
-  return sql`tenant_key = ${tenantKey(principal)} AND id = ${id} AND author = ${authorKey(principal)}`;
+  return sql`tenant_key = ${tenantKey(principal.tenant)} AND id = ${id} AND author = ${ownerKey(principal)}`;
 }

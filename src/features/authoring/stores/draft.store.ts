@@ -3,13 +3,14 @@ import type { JsonObject } from '../../../../lib/values/json.js';
 import type { Principal } from '../../../../lib/values/principal.js';
 import {
   Database,
+  ownerKey,
   payload,
   sql,
   UNREADABLE_NOTICE,
   withStandIns,
 } from '../../../extension/storage.js';
 import { AUTHORING_SETTINGS, type AuthoringSettings } from '../authoring-options.js';
-import { authorKey, insertOwned, type PageQuery } from './ownership.js';
+import { insertOwned, type PageQuery } from './ownership.js';
 
 /** A workflow that is being written. */
 export interface Draft {
@@ -58,7 +59,7 @@ export class DraftStore {
   async list(principal: Principal, { after, limit }: PageQuery) {
     const rows = await this.database.query<Omit<DraftRow, 'body'>>(sql`
       SELECT id, title, revision, status, saved_at FROM ${this.table}
-      WHERE author = ${authorKey(principal)} AND id > ${after} ORDER BY id LIMIT ${limit}`);
+      WHERE author = ${ownerKey(principal)} AND id > ${after} ORDER BY id LIMIT ${limit}`);
     return rows.map((row) => ({
       ...head(withStandIns(row, { title: UNREADABLE_NOTICE })),
       savedAt: new Date(Number(row.saved_at)),
@@ -87,7 +88,7 @@ export class DraftStore {
 }
 
 function one(principal: Principal, id: string) {
-  return sql`author = ${authorKey(principal)} AND id = ${id}`;
+  return sql`author = ${ownerKey(principal)} AND id = ${id}`;
 }
 
 function head({ id, title, revision, status }: Omit<DraftRow, 'body'>): Omit<Draft, 'body'> {

@@ -1,22 +1,11 @@
 import { randomInt } from 'node:crypto';
-import { digest } from '../../../../lib/values/digest.js';
 import type { Principal } from '../../../../lib/values/principal.js';
-import { type Database, fitName, sql } from '../../../extension/storage.js';
+import { type Database, fitName, ownerKey, sql } from '../../../extension/storage.js';
 
 /** Which rows to list: those whose id sorts after `after`. */
 export interface PageQuery {
   after: string;
   limit: number;
-}
-
-/** What stands for a principal within its tenant. */
-export function authorKey({ id, tenant }: Principal): string {
-  return digest([id, tenant ?? null]);
-}
-
-/** What stands for a principal's tenant, or for having none. */
-export function tenantKey({ tenant }: Principal): string {
-  return digest([tenant ?? null]);
 }
 
 /**
@@ -31,7 +20,7 @@ export async function insertOwned(
 ): Promise<'inserted' | 'full' | 'clash'> {
   const { dialect } = database;
   const table = database.table(name);
-  const author = authorKey(principal);
+  const author = ownerKey(principal);
   const taken = await database.query<{ slot: number }>(
     sql`SELECT slot FROM ${table} WHERE author = ${author}`,
   );

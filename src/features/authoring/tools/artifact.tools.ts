@@ -1,5 +1,5 @@
 import type { ArtifactService } from '../artifact.service.js';
-import { type AuthoringTool, defineTool, idOf, numberOf, taking } from './define-tool.js';
+import { type AuthoringTool, defineTool, idSchema, numberSchema, taking } from './define-tool.js';
 
 /** The tools that publish a draft and read what was published. */
 export function artifactTools(artifacts: ArtifactService): AuthoringTool[] {
@@ -10,7 +10,10 @@ export function artifactTools(artifacts: ArtifactService): AuthoringTool[] {
         'Check a draft of yours again, and save it as a numbered version that never changes and that your tenant can read. Then call deployment_save.',
       destructive: false,
       idempotent: true,
-      input: taking({ id: idOf("The draft's id"), revision: numberOf('Its latest revision') }),
+      input: taking({
+        id: idSchema("The draft's id"),
+        revision: numberSchema('Its latest revision'),
+      }),
       handle: ({ id, revision }, caller) => artifacts.publish(caller, id, revision),
     }),
     defineTool<{ id: string; version?: number }>({
@@ -19,8 +22,8 @@ export function artifactTools(artifacts: ArtifactService): AuthoringTool[] {
       readOnly: true,
       isForRunners: true,
       input: taking(
-        { id: idOf("The artifact's id") },
-        { version: numberOf('Default: the latest') },
+        { id: idSchema("The artifact's id") },
+        { version: numberSchema('Default: the latest') },
       ),
       handle: async (args, { principal }) => {
         const artifact = await artifacts.get(principal, args.id, args.version);

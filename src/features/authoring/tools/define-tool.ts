@@ -47,12 +47,12 @@ export function taking(needed: Properties, optional: Properties = {}): JsonSchem
 }
 
 /** The id of a draft, an artifact or a deployment. */
-export function idOf(description: string): JsonSchema {
+export function idSchema(description: string): JsonSchema {
   return { type: 'string', pattern: '^[A-Za-z0-9_-]{1,64}$', description };
 }
 
 /** A revision or a version. */
-export function numberOf(description: string): JsonSchema {
+export function numberSchema(description: string): JsonSchema {
   return { type: 'integer', minimum: 1, maximum: 2 ** 31 - 1, description };
 }
 

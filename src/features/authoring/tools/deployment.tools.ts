@@ -5,19 +5,19 @@ import type { PageArguments } from '../paging.js';
 import {
   type AuthoringTool,
   defineTool,
-  idOf,
-  numberOf,
+  idSchema,
+  numberSchema,
   PAGING,
   passedOn,
   taking,
 } from './define-tool.js';
 
-const id = idOf("The deployment's id");
-const artifact = idOf('As draft_publish gave it');
-const version = numberOf('As draft_publish gave it');
+const id = idSchema("The deployment's id");
+const artifact = idSchema('As draft_publish gave it');
+const version = numberSchema('As draft_publish gave it');
 const bindings = {
   type: 'object',
-  additionalProperties: idOf('A real source'),
+  additionalProperties: idSchema('A real source'),
   description: 'The real source for each source that its steps name',
 };
 

@@ -8,17 +8,17 @@ import { CAPABILITY } from './capability.tools.js';
 import {
   type AuthoringTool,
   defineTool,
-  idOf,
-  numberOf,
+  idSchema,
+  numberSchema,
   PAGING,
   passedOn,
   taking,
 } from './define-tool.js';
 
-const id = idOf("The draft's id");
-const newId = idOf('Also the id of its artifact. Default: a new one');
+const id = idSchema("The draft's id");
+const newId = idSchema('Also the id of its artifact. Default: a new one');
 const title: JsonSchema = { type: 'string', maxLength: 200 };
-const revision = numberOf('The revision that the patch is for');
+const revision = numberSchema('The revision that the patch is for');
 // A literal anywhere in a draft can end up as another tool's secret argument.
 const draft = passedOn(`A workflow, in the format that capability_get gives as ${FORMAT}`);
 const includeDraft: JsonSchema = { type: 'boolean', description: 'Also give the whole draft' };

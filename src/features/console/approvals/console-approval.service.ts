@@ -1,4 +1,5 @@
 import { BadRequestException, Injectable } from '@nestjs/common';
+import { readCursor, toCursor } from '../../../../lib/values/cursor.js';
 import type { Principal } from '../../../../lib/values/principal.js';
 import {
   type Approval,
@@ -49,7 +50,7 @@ export class ConsoleApprovalService {
     const matching = found.filter(({ approval }) => matches(approval));
     await this.reader.addRepeats(principal, matching);
     const items = matching.map(({ approval }) => approvalRow(approval));
-    const nextCursor = next && Buffer.from(next.join(':')).toString('base64url');
+    const nextCursor = next && toCursor(next);
     return { items, count: found.length, hasOthers, nextCursor };
   }
 
@@ -75,8 +76,7 @@ export class ConsoleApprovalService {
 }
 
 function positionOf(cursor: string): InboxPosition {
-  const text = Buffer.from(cursor, 'base64url').toString();
-  const [, at, runId, name] = /^(\d{1,15}):([^:]+):(.+)$/s.exec(text) ?? [];
+  const [at, runId, name] = readCursor(cursor, /^(\d{1,15}):([^:]+):(.+)$/s);
   if (name && !name.includes('\0') && isRunId(runId)) return [Number(at), runId, name];
   throw new BadRequestException('cursor must be the nextCursor of an earlier page.');
 }

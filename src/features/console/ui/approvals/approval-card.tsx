@@ -4,10 +4,11 @@ import type { ApprovalView, Standing } from '../../approvals/api.js';
 import { useData } from '../../../../extension/ui/use-data.js';
 import { Empty, ErrorState, Loading, Text, Time } from '../components/index.js';
 import { hrefTo, runPath } from '../route.js';
+import { counted } from '../../../../extension/ui/format.js';
 import { Arguments } from './arguments.js';
 import { announceChange, REFRESH_MS } from './changes.js';
 import { DecisionForm } from './decision-form.js';
-import { counted, isUnderWay, personOf } from './wording.js';
+import { isUnderWay, personOf } from './wording.js';
 import './approvals.css';
 
 const RUNNING_MS = 1000;

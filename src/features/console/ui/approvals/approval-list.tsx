@@ -2,10 +2,11 @@ import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Viewer } from '../../api.js';
 import type { ApprovalRow, ApprovalStatus, ApprovalView } from '../../approvals/api.js';
 import { Badge, Text, Time } from '../components/index.js';
+import { counted } from '../../../../extension/ui/format.js';
 import { ApprovalCard } from './approval-card.js';
 import { useListQuery } from './list-query.js';
 import type { Entry } from './use-steady-list.js';
-import { counted, outcomeOf } from './wording.js';
+import { outcomeOf } from './wording.js';
 
 const SOON_MS = 3_600_000;
 

@@ -1,9 +1,9 @@
 import { useId, useRef, useState } from 'preact/hooks';
 import type { ApprovalView } from '../../approvals/api.js';
 import { Button, Field, Text } from '../components/index.js';
+import { counted } from '../../../../extension/ui/format.js';
 import { DecisionRecord } from './decision-record.js';
 import { useDecision } from './use-decision.js';
-import { counted } from './wording.js';
 
 const MAX_COMMENT = 2000;
 

@@ -3,12 +3,12 @@ import type { History } from '../../approvals/api.js';
 import { useData } from '../../../../extension/ui/use-data.js';
 import { Empty, ErrorState, Loading } from '../components/index.js';
 import { hrefTo } from '../route.js';
+import { counted } from '../../../../extension/ui/format.js';
 import { ApprovalList } from './approval-list.js';
 import { ListBar } from './list-bar.js';
 import { Choice, SearchField } from './list-controls.js';
 import { useListQuery } from './list-query.js';
 import { useSteadyList } from './use-steady-list.js';
-import { counted } from './wording.js';
 
 const REFRESH_MS = 15_000;
 

@@ -3,13 +3,14 @@ import type { ApprovalRow, Inbox } from '../../approvals/api.js';
 import { useData } from '../../../../extension/ui/use-data.js';
 import { Empty, ErrorState, Loading, Text } from '../components/index.js';
 import { hrefTo } from '../route.js';
+import { counted } from '../../../../extension/ui/format.js';
 import { ApprovalList } from './approval-list.js';
 import { REFRESH_MS, useReloadOnChange } from './changes.js';
 import { ListBar } from './list-bar.js';
 import { Choice, SearchField } from './list-controls.js';
 import { useListQuery } from './list-query.js';
 import { useSteadyList } from './use-steady-list.js';
-import { counted, personOf } from './wording.js';
+import { personOf } from './wording.js';
 
 /** What the viewer may decide. The server searches, and the page filters and sorts what it finds. */
 export function InboxList({ viewer }: { viewer: Viewer }) {

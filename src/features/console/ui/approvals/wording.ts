@@ -45,8 +45,3 @@ export function decisionOf({ status, approver, approverName }: Standing, viewerI
   if (approver === viewerId) return `You ${status} this`;
   return `${personOf(approver ?? 'Someone', approverName)} ${status} this`;
 }
-
-/** As `1 request` or `1,200 requests`. */
-export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString()} ${noun}${count === 1 ? '' : 's'}`;
-}

@@ -1,6 +1,6 @@
 import type { ChartView } from '../../api.js';
 import { ErrorState, Loading, Time } from '../components/index.js';
-import { formatDuration } from '../../../../extension/ui/format.js';
+import { counted, formatDuration } from '../../../../extension/ui/format.js';
 import type { Data } from '../../../../extension/ui/use-data.js';
 import { ChartPlot } from './chart-plot.js';
 import './chart.css';
@@ -92,8 +92,4 @@ function ChartFigures({ chart, nameOf }: { chart: ChartView; nameOf: (at: number
       </table>
     </details>
   );
-}
-
-function counted(count: number, noun: string): string {
-  return `${count.toLocaleString()} ${noun}${count === 1 ? '' : 's'}`;
 }
