@@ -10,7 +10,7 @@ export interface Fixture {
   schema: string[];
   rows: { table: string; row: Record<string, unknown> }[];
   /** What that version said of the rows. */
-  facts: { runIds: Record<string, string>; keys: Record<string, string>; views: any };
+  facts: { runIds: Record<string, string>; keys: Record<string, string>; views: any; depot?: any };
 }
 
 export const packageVersion = (): string =>
@@ -48,6 +48,18 @@ export function readFixture(version: string): Fixture {
   return { schema: lines(read('sql'), ';\n'), rows, facts };
 }
 
+/** The columns that a version of the tables adds, and in which no row has a value. */
+export function emptyColumns(rows: Fixture['rows'], { tables, columns }) {
+  const added = [
+    ...tables.flatMap((it) => Object.keys(it.columns).map((name) => ({ table: it.name, name }))),
+    ...columns,
+  ];
+  const isFilled = (table, name) => rows.some((it) => it.table === table && it.row[name] != null);
+  return added
+    .filter(({ table, name }) => !isFilled(`mcp_${table}`, name))
+    .map(({ table, name }) => `mcp_${table}.${name}`);
+}
+
 /** Fills an empty database with no help from the package. */
 export const loadFixture = ({ schema, rows }: Fixture, options) =>
   withConnection(options, async (source) => {
@@ -73,7 +85,7 @@ export async function withConnection<T>(options, work: (source: DataSource) => P
 }
 
 /** The names of the package's tables in a database. */
-export async function tablesOf(source: DataSource): Promise<string[]> {
+export async function tablesOf(source: Pick<DataSource, 'query'>): Promise<string[]> {
   const schema = dialect === 'postgres' ? 'current_schema()' : 'DATABASE()';
   const tables = await source.query(
     dialect === 'sqlite'

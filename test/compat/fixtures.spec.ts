@@ -29,15 +29,16 @@ it('has a fixture of every earlier release, which cannot be written again', () =
 describe.each(fixtureVersions())('a database written by %s', (version) => {
   const fixture = readFixture(version);
   const { runIds, keys, views } = fixture.facts;
+  const isEncrypted = version !== '0.1.0';
   let database, host, viewsNow;
   let workflows: WorkflowsService;
 
   beforeAll(async () => {
     database = await createDatabase();
     await loadFixture(fixture, database.options);
-    const reader = await bootShop(database, server.model, { worker: false });
+    const reader = await bootShop(database, server.model, { isEncrypted, worker: false });
     viewsNow = await readViews(reader, runIds).finally(reader.close);
-    host = await bootShop(database, server.model);
+    host = await bootShop(database, server.model, { isEncrypted });
     workflows = host.app.get(WorkflowsService);
   }, 60_000);
   afterAll(async () => {

@@ -31,7 +31,10 @@ export const world = {
 };
 
 // No fixture may expire, however late it is opened.
-const timeout = '36500d';
+export const timeout = '36500d';
+
+/** What the fixtures are encrypted with, from 0.2.0 on. */
+const ENCRYPTION_KEY = '0123456789abcdef'.repeat(4);
 
 function act<T>(what: string, result?: T) {
   world.done.push(what);
@@ -125,16 +128,21 @@ class ShopService {
 @Agent({ expose: true, roles: '*', description: 'Helps', memory: true, tools: ['stock', 'refund'] })
 export class DeskAgent {}
 
-function restore({ id, roles, tenant }) {
+export function restore({ id, roles, tenant }) {
   const user = { sub: id, roles, tenant };
   return { user, headers: { authorization: `Bearer ${tokenOf(user)}` } };
 }
 
-export const bootShop = (database, model, { worker = true } = {}) =>
+export const bootShop = (
+  database,
+  model,
+  { worker = true, isEncrypted = false, lookUp = restore, imports = [], providers = [] }: any = {},
+) =>
   bootApp({
     database,
     mcp: {
-      auth: { tenant: (request) => request.user.tenant, restore },
+      auth: { tenant: (request) => request.user.tenant, restore: lookUp },
+      ...(isEncrypted && { storage: { encryptionKeys: [ENCRYPTION_KEY] } }),
       audit: { retention: false },
       workflows: {
         worker,
@@ -144,6 +152,10 @@ export const bootShop = (database, model, { worker = true } = {}) =>
         files: ['test/compat/restock.yaml'],
       },
     },
-    imports: [McpAuthoringModule.forRoot({ roles: ['clerk'] }), McpAgentsModule.forRoot({ model })],
-    providers: [ShopService, DeskAgent],
+    imports: [
+      McpAuthoringModule.forRoot({ roles: ['clerk'] }),
+      McpAgentsModule.forRoot({ model }),
+      ...imports,
+    ],
+    providers: [ShopService, DeskAgent, ...providers],
   });

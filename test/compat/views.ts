@@ -29,6 +29,10 @@ export async function readViews(host, runIds: Record<string, string>) {
     draft: await read('draft_get', { id: 'recount', includeDraft: true }),
     artifact: await read('artifact_get', { id: 'recount', version: 1 }),
     deployments: await read('deployment_list'),
+    ...(runIds.sealed && {
+      sealedDraft: await read('draft_get', { id: 'sealed', includeDraft: true }),
+      sealedArtifact: await read('artifact_get', { id: 'sealed', version: 1 }),
+    }),
   };
   return JSON.parse(JSON.stringify(views, (key, value) => (key === 'next' ? undefined : value)));
 }

@@ -1,13 +1,16 @@
 // Writes the fixture of the version in package.json, for the database in TEST_DATABASE_URL.
 import 'reflect-metadata';
 import assert from 'node:assert/strict';
+import { NodeTracerProvider } from '@opentelemetry/sdk-trace-node';
 import { AgentsService } from 'nest-durable-mcp/agents';
 import { ApprovalsService, mcpMigrations, WorkflowsService } from 'nest-durable-mcp';
-import { createDatabase } from '../support/database.js';
+import { createDatabase, dialect } from '../support/database.js';
 import { startModelServer } from '../support/model-server.js';
 import { until } from '../support/until.js';
+import { bootDepot } from './depot.js';
 import {
   type Fixture,
+  loadFixture,
   packageVersion,
   refuseToOverwrite,
   saveFixture,
@@ -16,6 +19,7 @@ import {
 } from './fixture.js';
 import { asClerk, asManager, bootShop, clerk, DeskAgent, ODD_TEXT, world } from './shop.js';
 import { readViews } from './views.js';
+import { addInTransaction, fillDepot, interruptDepot } from './write-depot.js';
 
 const draft = {
   name: 'recount',
@@ -30,24 +34,52 @@ const draft = {
 
 const version = packageVersion();
 refuseToOverwrite(version);
+new NodeTracerProvider().register();
 const database = await createDatabase();
 const server = await startModelServer();
 let host;
 try {
   const schema = await recordSchema();
+  // An app that has been given a key has rows in the clear too.
   host = await bootShop(database, server.model);
+  const inTheClear = { ...(await startWithoutKey()), deployed: await author('recount') };
+  await host.close();
+
+  host = await bootDepot(database, server.model);
   world.isBankUp = false;
-  const runIds = { ...(await author()), ...(await converse()), ...(await startRuns()) };
-  // The rows are taken from under a live app, as a crash would leave them.
-  const rows = await readRows();
-  const views = await readViews(host, runIds);
+  const depot = { ...(await fillDepot(host)), writtenAt: Date.now() };
+  const runIds = { ...inTheClear, sealed: await author('sealed'), ...(await startWithKey()) };
+  const { answered } = await interruptDepot(host, depot);
+  // The rows are taken from under a live app, as a crash just after this commit would leave them.
+  const isolation = dialect === 'sqlite' ? 'SERIALIZABLE' : 'REPEATABLE READ';
+  const rows = await host.dataSource.transaction(isolation, async (manager) => {
+    await addInTransaction(host, depot, manager);
+    return readRows(manager);
+  });
+  Object.assign(depot.oauth, { answered: await answered });
+  await host.close();
+
+  const facts = { runIds, keys: world.keys, depot, views: undefined };
+  const views = await viewsOf({ schema, rows, facts });
   assert.equal(views.runs.nap.status, 'waiting', 'The sleep ended too soon. Try again.');
-  saveFixture(version, { schema, rows, facts: { runIds, keys: world.keys, views } });
+  saveFixture(version, { schema, rows, facts: { ...facts, views } });
   console.log(`Wrote ${rows.length} rows for ${version}.`);
 } finally {
   await host?.close();
   await server.close();
   await database.drop();
+}
+
+/** Reads a copy, since the app goes on from where its rows were taken. */
+async function viewsOf(fixture: Fixture) {
+  const copy = await createDatabase();
+  try {
+    await loadFixture(fixture, copy.options);
+    const reader = await bootShop(copy, server.model, { isEncrypted: true, worker: false });
+    return await readViews(reader, fixture.facts.runIds).finally(reader.close);
+  } finally {
+    await copy.drop();
+  }
 }
 
 async function call(tool, args = {}) {
@@ -77,68 +109,72 @@ async function recordSchema() {
   return statements.filter((statement) => /^(CREATE|ALTER|DROP)\b.*mcp_/is.test(statement));
 }
 
-async function readRows() {
+async function readRows(manager) {
   const rows: Fixture['rows'] = [];
-  for (const table of await tablesOf(host.dataSource)) {
-    for (const row of await host.dataSource.query(`SELECT * FROM ${table}`))
-      rows.push({ table, row });
+  for (const table of await tablesOf(manager)) {
+    for (const row of await manager.query(`SELECT * FROM ${table}`)) rows.push({ table, row });
   }
   return rows;
 }
 
-async function author() {
-  const id = 'recount';
+async function author(id: string) {
   await call('draft_create', { id, title: 'Recount 📦', draft });
   await call('draft_publish', { id, revision: 1 });
   await call('deployment_save', { id, artifact: id, version: 1 });
-  return { deployed: await start('deployment_run', { id }) };
+  return start('deployment_run', { id });
 }
 
-async function converse() {
-  const say = (message) =>
-    host.app.get(AgentsService).invoke(DeskAgent, { message, threadId: 'desk' }, asClerk);
+function say(message: string) {
+  return host.app.get(AgentsService).invoke(DeskAgent, { message, threadId: 'desk' }, asClerk);
+}
+
+async function parked(runId: string, name: string) {
+  return until(async () => {
+    const { status, waitingFor } = await host.app.get(WorkflowsService).get(runId);
+    return status === 'waiting' && waitingFor[0]?.name === name && waitingFor[0];
+  });
+}
+
+async function startWithoutKey() {
+  await call('stock', { sku: ODD_TEXT, token: 'hidden' });
+  await host.call('stock', {}, clerk);
+  await call('place', { note: ODD_TEXT, idempotencyKey: 'order-1' });
+
+  const ship = await start('wf_ship', { id: 1, idempotencyKey: 'ship-1' });
+  await host.app.get(WorkflowsService).send(ship, 'paid', { early: true });
+  await parked(ship, 'parcel');
+  return {
+    ship,
+    ask: await start('wf_ask'),
+    restock: await start('wf_restock', { skus: ['nut', 'bolt'] }),
+    refund: await start('refund', { id: 1 }),
+  };
+}
+
+async function startWithKey() {
+  const workflows: WorkflowsService = host.app.get(WorkflowsService);
   server.play({ calls: [{ name: 'stock', arguments: { sku: 'cup' } }] }, 'Seven cups.', {
     calls: [{ name: 'refund', arguments: { id: 2 } }],
   });
   const answered = await say('Any cups?');
   const agent = await say('Refund order 2');
   assert.equal(agent.status, 'waiting');
-  return { answered: answered.runId, agent: agent.runId };
-}
 
-async function startRuns() {
-  const workflows: WorkflowsService = host.app.get(WorkflowsService);
-  const waitOf = async (runId) => (await workflows.get(runId))?.waitingFor?.[0];
-  const parked = (runId, name) =>
-    until(
-      async () =>
-        (await workflows.get(runId))?.status === 'waiting' && (await waitOf(runId))?.name === name,
-    );
-
-  await call('stock', { sku: ODD_TEXT, token: 'hidden' });
-  await host.call('stock', {}, clerk);
-  await call('place', { note: ODD_TEXT, idempotencyKey: 'order-1' });
-
-  const ship = await start('wf_ship', { id: 1, idempotencyKey: 'ship-1' });
-  await workflows.send(ship, 'paid', { early: true });
   const sign = await start('wf_sign');
   const decision = { approved: true, comment: 'Before', ...asManager };
-  await host.app.get(ApprovalsService).decide((await waitOf(sign))?.approvalId, decision);
+  await host.app.get(ApprovalsService).decide((await parked(sign, 'first')).approvalId, decision);
   await parked(sign, 'second');
 
   const runIds = {
-    ship,
+    answered: answered.runId,
+    agent: agent.runId,
     sign,
     unwanted: await start('wf_ship', { id: 2 }),
-    ask: await start('wf_ask'),
     bundle: await start('wf_bundle'),
-    restock: await start('wf_restock', { skus: ['nut', 'bolt'] }),
-    refund: await start('refund', { id: 1 }),
     charge: await start('wf_charge', {}, 'failed'),
     wire: (await workflows.start('wire', {}, asClerk)).runId,
   };
   await until(() => world.keys.wire);
-  await parked(ship, 'parcel');
   const nap = (await workflows.start('nap', {}, asClerk)).runId;
   await parked(nap, 'nap');
   return { ...runIds, nap };
