@@ -3,7 +3,7 @@ import { interleave } from '../support/rounds.js';
 import { toolCall } from './calls/requests.js';
 import { withServers } from './calls/servers.js';
 
-const PLAN = { count: 2000, connections: 32 };
+const PLAN = { count: 1000, connections: 32 };
 
 /** Calls per second with the audit log on PostgreSQL, against the same without it. */
 export function run({ quick, log }) {
@@ -21,7 +21,7 @@ export function run({ quick, log }) {
         ...options,
       };
     }
-    const [warmUp, rounds] = quick ? [3, 3] : [5, 11];
+    const [warmUp, rounds] = quick ? [5, 5] : [20, 25];
     const { off, reading, writing } = await withServers(wanted, async (servers) => {
       const contenders = Object.fromEntries(
         Object.entries(servers).map(([name, server]) => [
@@ -35,7 +35,7 @@ export function run({ quick, log }) {
     for (const name of ['reading', 'writing'])
       await expectRows(databases[name], (warmUp + rounds) * PLAN.count);
     return [
-      { ...rowOf('read-only', reading, off), must: ['>=', 0.8], aim: 0.95 },
+      { ...rowOf('read-only', reading, off), must: ['>=', 0.9], aim: 0.97 },
       rowOf('writing', writing, off),
     ];
   });

@@ -15,7 +15,11 @@ export async function run({ quick, log }) {
   log('with middleware');
   const middleware = true;
   const medians = await measure({ ours: { tools: 100, middleware }, rest: { middleware } }, quick);
-  rows.push(...ERAS.map((era) => restRow(`${era}, 100 tools, usual middleware`, medians, era)));
+  for (const era of ERAS) {
+    // Middleware runs for the endpoint and again for the tool's route.
+    const row = restRow(`${era}, 100 tools, usual middleware`, medians, era);
+    rows.push({ ...row, must: ['<=', 1.4], aim: 1.1 });
+  }
   return rows.toSorted((one, other) => one.must[0].localeCompare(other.must[0]));
 }
 
@@ -24,17 +28,17 @@ function measure(optionsOf, quick) {
     Object.entries(optionsOf).map(([contender, options]) => [contender, { contender, ...options }]),
   );
   return withServers(wanted, async ({ rest, ...servers }) => {
-    const plan = { count: 1000, connections: 16 };
+    const plan = { count: 250, connections: 16 };
     const contenders = { rest: () => rest.cpuPerRequest(restCall, plan) };
     for (const [name, server] of Object.entries(servers)) {
       for (const era of ERAS)
         contenders[`${name} ${era}`] = () => server.cpuPerRequest(toolCall(era), plan);
     }
     // An MCP server is warmed by both eras, so the route gets as many calls to be compiled on.
-    const warmUp = quick ? 3 : 5;
+    const warmUp = quick ? 10 : 40;
     await rest.cpuPerRequest(restCall, { ...plan, count: plan.count * warmUp });
     await interleave(warmUp, contenders);
-    return interleave(quick ? 3 : 5, contenders);
+    return interleave(quick ? 7 : 31, contenders);
   });
 }
 
@@ -43,8 +47,8 @@ function restRow(setting, { rest, ...medians }, era) {
   return {
     measure: `Tool call ÷ REST route (${setting})`,
     ratio: ours / rest,
-    must: ['<=', 1.4],
-    aim: 1.1,
+    must: ['<=', 1.15],
+    aim: 1,
     medians: { ours, rest },
     unit: UNIT,
   };
@@ -57,8 +61,8 @@ function rowsOf(setting, medians, era) {
     {
       measure: `@rekog/mcp-nest's call ÷ ours (${setting})`,
       ratio: rekog / ours,
-      must: ['>=', 1.5],
-      aim: 2,
+      must: ['>=', 1.8],
+      aim: 2.5,
       medians: { rekog, ours },
       unit: UNIT,
     },

@@ -18,20 +18,23 @@ export function run({ quick }) {
       const take = (name, count) => () =>
         servers[name].cpuPerRequest(toolsList(era, TOOLS), { count, connections: 8 });
       const contenders = {
-        ours: take('ours', 400),
+        ours: take('ours', 1000),
         'JSON Schemas': take('JSON Schemas', 40),
         'Zod schemas': take('Zod schemas', 8),
       };
       // Lists are too slow to send enough of them for V8 to compile what every request runs.
       for (const server of Object.values(servers))
-        await server.cpuPerRequest(toolCall(era), { count: 3000, connections: 16 });
-      await interleave(quick ? 1 : 3, contenders);
-      const { ours, ...peers } = await interleave(quick ? 3 : 5, contenders);
+        await server.cpuPerRequest(toolCall(era), {
+          count: quick ? 3000 : 10_000,
+          connections: 16,
+        });
+      await interleave(quick ? 1 : 4, contenders);
+      const { ours, ...peers } = await interleave(quick ? 3 : 9, contenders);
       for (const [schemas, rekog] of Object.entries(peers)) {
         rows.push({
           measure: `@rekog/mcp-nest's tools/list with ${schemas} ÷ ours (${era}, ${TOOLS} tools)`,
           ratio: rekog / ours,
-          must: ['>=', 8],
+          must: ['>=', 15],
           aim: 50,
           medians: { rekog, ours },
           unit: 'µs of CPU per list',

@@ -3,7 +3,6 @@ import { APP_GUARD, NestFactory } from '@nestjs/core';
 import compression from 'compression';
 import cookieParser from 'cookie-parser';
 import helmet from 'helmet';
-import { ClsModule } from 'nestjs-cls';
 import { addMethod, JwtGuard, quote } from './shop.js';
 
 /** The shop with its one route, and nothing of MCP. */
@@ -22,14 +21,17 @@ export async function createShop({ decorators = [], imports = [], providers = []
 
   class AppModule {}
   Module({
-    imports: [
-      ...imports,
-      ...(middleware ? [ClsModule.forRoot({ middleware: { mount: true } })] : []),
-    ],
+    imports: middleware ? [...imports, await clsModule()] : imports,
     controllers: [QuotesController],
     providers: [{ provide: APP_GUARD, useClass: JwtGuard }, ...providers],
   })(AppModule);
   const app = await NestFactory.create(AppModule, { logger: ['error'] });
   if (middleware) app.use(helmet(), compression(), cookieParser());
   return app.useGlobalPipes(new ValidationPipe({ whitelist: true, transform: true }));
+}
+
+// Importing it turns on Node's async hooks, which slow every promise of the process.
+async function clsModule() {
+  const { ClsModule } = await import('nestjs-cls');
+  return ClsModule.forRoot({ middleware: { mount: true } });
 }
