@@ -3,6 +3,7 @@ import type { AbstractHttpAdapter } from '@nestjs/core';
 import type { HttpRequest } from '../../options/auth-options.js';
 import { mountFirst, ownMiddlewareOf } from '../http/mount-first.js';
 import { isAt } from '../http/own-parser.js';
+import { isIdleHook } from './adapter-hooks.js';
 import { captureAnswer } from './answer.js';
 import {
   blankMessage,
@@ -43,7 +44,6 @@ type ResponseClass = new (request: object) => ServerResponse;
 export class ExpressPlatform implements Platform {
   private readonly app: Express;
   private layers: Layer[] = [];
-  private whole?: Router;
   private readonly Response: ResponseClass;
 
   constructor(private readonly adapter: AbstractHttpAdapter) {
@@ -56,7 +56,6 @@ export class ExpressPlatform implements Platform {
     this.layers = this.app.router.stack.filter(
       ({ name, slash, handle }) => !(slash && LEFT_OUT.test(name)) && !own.has(handle),
     );
-    this.whole = this.routerOf(this.layers);
   }
 
   receive(path: string, receiver: Receiver): void {
@@ -71,16 +70,17 @@ export class ExpressPlatform implements Platform {
   }
 
   courseOf({ request, skipped, locals }: Trip, isFine: boolean): Course | undefined {
-    if (this.layers.length === 0) return undefined;
-    const layers =
-      skipped.size > 0 ? this.layers.filter(({ handle }) => !skipped.has(handle)) : this.layers;
+    const layers = this.layers.filter(
+      ({ handle }) => !skipped.has(handle) && !isIdleHook(this.adapter, handle),
+    );
+    if (layers.length === 0) return undefined;
     const [path = '/'] = (request.url ?? '/').split('?', 1);
     const applies = (each: Layer) => each.handle.length !== ERROR_HANDLER_ARITY && each.match(path);
     if (!layers.some(applies)) return undefined;
 
     const routers = isFine
       ? layers.map((layer) => this.routerOf([layer]))
-      : [layers.length === this.layers.length ? this.whole : this.routerOf(layers)];
+      : [this.routerOf(layers)];
     // The router writes over `route`, and gives mounted middleware a `path` of its own.
     const kept = ['route', 'path', 'res'].filter((key) => Object.hasOwn(request, key));
     const fields = Object.fromEntries(kept.map((key) => [key, Reflect.get(request, key)]));

@@ -89,7 +89,8 @@ export class MiddlewareRunner {
     more?: Record<string, string>,
   ): Promise<Passage> {
     // A copy, as other calls may share the request. An answer that was compressed could not be read.
-    const { 'accept-encoding': _encodings, ...headers } = { ...request.headers, ...more };
+    const { 'accept-encoding': _encodings, ...headers } = request.headers;
+    Object.assign(headers, more);
     define(request, { [NO_CREDENTIAL]: hasNoCredential(request), [SKIPPED]: skipped, headers });
     if (!('socket' in request)) dress(request, platform);
     const passage = new Passage(course, overlooked);

@@ -383,6 +383,27 @@ describe('middleware that finds no credential', () => {
   });
 });
 
+describe("the request hook of Nest's Express adapter", () => {
+  @Controller('pings')
+  class PingsController {
+    @Get()
+    @Tool(open('ping'))
+    ping(@Req() request) {
+      return { hookedAt: request.hookedAt ?? null };
+    }
+  }
+
+  it('runs for a tool, even when it is set after the boot', () =>
+    withApp({ platform: 'express', controllers: [PingsController] }, async (host) => {
+      expect((await host.call('ping')).data).toEqual({ hookedAt: null });
+      host.app.getHttpAdapter().setOnRequestHook((request, _response, done) => {
+        request.hookedAt = request.url;
+        done();
+      });
+      expect((await host.call('ping')).data).toEqual({ hookedAt: '/pings' });
+    }));
+});
+
 describe('a process without HTTP', () => {
   it("runs the modules' middleware, less what the module skips", async () => {
     const module = await Test.createTestingModule({
