@@ -1,3 +1,5 @@
+import { setOwn } from '../values/json.js';
+
 /** Whether a value is an object that is not an array. */
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
@@ -65,7 +67,9 @@ export function mapValues<T, U>(
   record: Readonly<Record<string, T>>,
   map: (value: T, key: string) => U,
 ): Record<string, U> {
-  return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, map(value, key)]));
+  const mapped: Record<string, U> = {};
+  for (const key of Object.keys(record)) setOwn(mapped, key, map(record[key]!, key));
+  return mapped;
 }
 
 /** Gives a copy without the keys whose value is `undefined`. It keeps symbols, with which schemas are marked. */

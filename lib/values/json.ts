@@ -24,7 +24,7 @@ export function copy(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(copy);
   if (!value || Object.getPrototypeOf(value) !== Object.prototype) return structuredClone(value);
   const copied: Record<string, unknown> = {};
-  for (const [key, item] of Object.entries(value)) setOwn(copied, key, copy(item));
+  for (const key of Object.keys(value)) setOwn(copied, key, copy(Reflect.get(value, key)));
   return copied;
 }
 

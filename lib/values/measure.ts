@@ -45,7 +45,8 @@ interface Limits {
 }
 
 function measure(value: unknown, limits: Limits) {
-  let [bytes, values] = [0, 0];
+  let bytes = 0;
+  let values = 0;
   const end = (excess?: keyof Limits) => ({ bytes, values, excess });
   let level = [value];
   for (let depth = 1; level.length > 0; depth++) {
@@ -70,8 +71,8 @@ function open(container: object, into: unknown[]): number {
     for (const item of container) into.push(item);
     bytes += container.length;
   } else {
-    for (const [key, item] of Object.entries(container)) {
-      into.push(item);
+    for (const key of Object.keys(container)) {
+      into.push((container as Record<string, unknown>)[key]);
       bytes += scalarBytes(key) + 2;
     }
   }

@@ -10,8 +10,9 @@ export function within<T>(timeout: number, work: T | Promise<T>, late?: Error) {
   return new Promise<T | undefined>((resolve, reject) => {
     const expire = () => (late ? reject(late) : resolve(undefined));
     const timer = setTimeout(expire, Math.min(Math.max(timeout, 0), MAX_TIMER_MS));
-    void Promise.resolve(work)
-      .then(resolve, reject)
-      .finally(() => clearTimeout(timer));
+    const stop = () => clearTimeout(timer);
+    const promise = Promise.resolve(work);
+    promise.then(stop, stop);
+    promise.then(resolve, reject);
   });
 }

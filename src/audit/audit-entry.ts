@@ -40,7 +40,7 @@ export class AuditEntry {
 
   /** Commits a `started` row. If this rejects, nothing may be done. */
   async begin(): Promise<void> {
-    await this.write({ ...this.row, outcome: 'started' });
+    await this.write({ outcome: 'started', ...this.row });
     this.hasBegun = true;
   }
 

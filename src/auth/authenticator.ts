@@ -40,6 +40,8 @@ export class Authenticator {
   private readonly options: AuthOptions;
   readonly apiKeys: ApiKeyRegistry;
   readonly tokens?: TokenVerifier;
+  /** Whether the module has API keys or takes OAuth tokens. */
+  readonly hasOwn: boolean;
   private readonly verified = new WeakMap<HttpRequest, Promise<Credential | undefined>>();
   private hasWarned = false;
 
@@ -50,6 +52,7 @@ export class Authenticator {
     this.options = settings.auth;
     this.apiKeys = new ApiKeyRegistry(settings.auth.apiKeys);
     this.tokens = settings.auth.oauth && new TokenVerifier(settings.auth.oauth);
+    this.hasOwn = Boolean(this.tokens ?? settings.auth.apiKeys?.length);
   }
 
   /** A request's API key or OAuth token. Throws `TokenRefusal` for a token that is not let in. */
@@ -84,7 +87,7 @@ export class Authenticator {
   /** The principal of a request that has passed its guards. Throws 401 or 403 without one. */
   async authenticate(request: HttpRequest, credential?: Principal): Promise<Principal> {
     const principal = credential ?? (await this.appUser(request)) ?? this.anonymous(request);
-    return freeze(await this.withTenant(principal, request));
+    return freeze(this.options.tenant ? await this.withTenant(principal, request) : principal);
   }
 
   /** A refused caller with their tenant, if that can be told, so that its operators see the row. */
@@ -135,6 +138,6 @@ export class Authenticator {
     if (!this.options.tenant || principal.tenant !== undefined) return principal;
     const tenant = idText(await this.options.tenant(request));
     if (tenant === undefined) throw new ForbiddenException('This credential belongs to no tenant.');
-    return { ...principal, tenant };
+    return Object.assign({}, principal, { tenant });
   }
 }

@@ -24,5 +24,5 @@ export function namedAs(user: Record<string, unknown>): Pick<Principal, 'name'> 
     user.username,
     user.email,
   ];
-  return candidates.map(named).find(({ name }) => name) ?? {};
+  return named(candidates.find((each) => each && named(each).name));
 }

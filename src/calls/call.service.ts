@@ -72,8 +72,11 @@ export class CallService {
     const tool = request.entry ?? this.catalog.get(request.name);
     return this.tracer.trace(request, tool, async (span) => {
       const id = newId();
-      span.setAttribute('mcp.call.id', id);
-      const call = this.calls.create(request, tool, { id, traceparent: traceparentOf(span) });
+      span?.setAttribute('mcp.call.id', id);
+      const call = this.calls.create(request, tool, {
+        id,
+        traceparent: span && traceparentOf(span),
+      });
       const dueAt = performance.now() + call.deadline.timeout;
       this.tracker.add(call);
       try {
@@ -98,7 +101,7 @@ export class CallService {
       if (!passed.tool.info.readOnly || startsRun(passed.tool)) await this.announce(call);
       if (request.origin === 'client') await this.results.admit(passed.tool);
       const end = await inside(call.passage, () => this.executor.execute(passed));
-      await call.notices.drained;
+      if (call.notices.drained) await call.notices.drained;
       return end;
     };
     const fail = (error: unknown) => {
@@ -154,12 +157,11 @@ export class CallService {
       end = await failureOf(call, error);
     }
     call.passage?.finish(statusOf(end));
-    const recorded = await this.record(call, end, dueAt);
+    const recorded = this.settings.audit ? await this.record(call, end, dueAt) : end;
     return restore ? restore(recorded) : recorded;
   }
 
   private async record(call: Call, end: CallEnd, dueAt: number): Promise<CallEnd> {
-    if (!this.settings.audit) return end;
     try {
       const patience = Math.max(Math.ceil(dueAt - performance.now()), AUDIT_GRACE_MS);
       const committing = call.audit.commit(end.outcome, end.error).then(() => true);

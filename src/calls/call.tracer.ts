@@ -1,6 +1,6 @@
 import { Inject, Injectable } from '@nestjs/common';
 import type { Attributes, Span } from '@opentelemetry/api';
-import { sameJson } from '../../lib/schema/plain.js';
+import { recordOr, sameJson } from '../../lib/schema/plain.js';
 import { redact } from '../../lib/values/redact.js';
 import type { CatalogTool } from '../catalog/catalog-tool.js';
 import { SETTINGS, type Settings } from '../options/settings.js';
@@ -9,7 +9,7 @@ import { measureCall } from './call-metrics.js';
 import type { CallRequest } from './call.js';
 import { requestSpan, transportContext } from './request-span.js';
 import { GuardrailRunner } from './stages/guardrail.runner.js';
-import { continuing, markAnsweredWithError, traced } from './tracing.js';
+import { continuing, hasTelemetry, markAnsweredWithError, traced } from './tracing.js';
 
 const MAX_URI_LENGTH = 1024;
 
@@ -25,8 +25,9 @@ export class CallTracer {
   trace(
     request: CallRequest,
     tool: CatalogTool | undefined,
-    work: (span: Span) => Promise<CallEnd>,
+    work: (span?: Span) => Promise<CallEnd>,
   ): Promise<CallEnd> {
+    if (!hasTelemetry() && !namesTrace(request)) return work();
     const { method = 'tools/call', caller, message, traceparent } = request;
     const start = message
       ? requestSpan(method, caller, message)
@@ -65,4 +66,10 @@ export class CallTracer {
         !sameJson(args, redact(args, { keys: this.settings.redact, paths: tool.sensitive })));
     return hasSecrets ? tool.options.uri : uri.slice(0, MAX_URI_LENGTH).replace(/[?#][^]*/, '');
   }
+}
+
+/** The audit log keeps the trace that a caller names, even in an app that records no spans. */
+function namesTrace({ traceparent, caller, message }: CallRequest): boolean {
+  const { _meta: meta } = message?.params ?? {};
+  return Boolean(traceparent || caller.request.headers.traceparent || recordOr(meta).traceparent);
 }

@@ -125,7 +125,8 @@ export class Pipeline {
       throw error;
     });
     if (takes('tasks')) this.access.tasks(request, tool);
-    await call.questions.resume(caller.principal, request.name, checked.arguments);
+    const resuming = call.questions.resume(caller.principal, request.name, checked.arguments);
+    if (resuming) await resuming;
     if (takes('confirm') && tool.options.confirm)
       await inside(call.passage, () => confirm(checked, this.settings.redact));
     return checked;
@@ -135,7 +136,8 @@ export class Pipeline {
   async checkCaller(origin: Origin, caller: Caller, tool: CatalogTool): Promise<void> {
     const takes = (stage: Stage) => this.takes({ origin, caller }, stage);
     this.checkRights(origin, caller.principal, tool);
-    if (takes('toolRateLimit')) await this.rateLimits.takeFor(caller, tool);
+    if (tool.options.rateLimit && takes('toolRateLimit'))
+      await this.rateLimits.takeFor(caller, tool);
     if (takes('listGuards')) await this.access.listGuards(caller, tool);
     if (takes('authorizeList')) await this.access.authorize(caller, tool);
   }
@@ -151,13 +153,14 @@ export class Pipeline {
     const { request } = call;
     const takes = (stage: Stage) => this.takes(request, stage);
     let args = (request.arguments ?? {}) as Arguments;
-    let remarks: string[] = [];
-    if (takes('repair')) ({ args, remarks } = this.args.repair(call, tool, args));
-    if (takes('inputGuardrails')) args = await this.args.screen(call, tool, args);
+    let repairs: string[] = [];
+    if (takes('repair')) ({ args, remarks: repairs } = this.args.repair(call, tool, args));
+    const screening = takes('inputGuardrails') && this.args.screen(call, tool, args);
+    if (screening) args = await screening;
     call.audit.note({ arguments: withoutBytes(tool, args), sensitive: tool.sensitive });
 
-    const { own, ...keyed } = takeKey(request, tool, args);
-    keyed.remarks.push(...remarks);
+    const { own, idempotencyKey, remarks } = takeKey(request, tool, args);
+    remarks.push(...repairs);
     const invocation = await this.invocations.create(tool, own, request.caller);
     const guards = {
       global: takes('globalGuards'),
@@ -166,7 +169,8 @@ export class Pipeline {
     };
     const passing = takes('middleware') && this.passMiddleware(request, invocation, guards);
     if (passing) call.passage = await inStage('guards', invocation, passing);
-    const checked = { ...call, ...keyed, tool, arguments: args, invocation };
+    const found = { tool, arguments: args, idempotencyKey, invocation, remarks };
+    const checked = Object.assign(call, found);
     await inside(call.passage, async () => {
       if (takes('guards')) await inStage('guards', invocation, invocation.guard(guards));
       await this.checkValues(checked);
@@ -203,7 +207,7 @@ export class Pipeline {
     const binding = validates ? invocation.validate() : invocation.rebuild();
     const values = await inStage(pins ? 'pins' : 'validate', invocation, binding);
     if (pins) applyPins(invocation, pins);
-    if (this.takes(request, 'authorize'))
+    if (this.settings.authorize && this.takes(request, 'authorize'))
       await inStage('authorize', invocation, this.access.authorize(caller, tool, values));
   }
 }

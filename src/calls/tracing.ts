@@ -16,6 +16,9 @@ const TRACEPARENT = /^[\da-f]{2}-([\da-f]{32})-([\da-f]{16})-([\da-f]{2})/;
 /** W3C's limit for `baggage`, the longest of the fields. */
 const MAX_FIELD_LENGTH = 8192;
 
+/** Where every copy of OpenTelemetry's API keeps what an SDK has registered. */
+const REGISTERED = Symbol.for('opentelemetry.js.api.1');
+
 /** Fields such as `traceparent`, `tracestate` and `baggage`, among others: headers, or a `_meta`. */
 export type Carrier = Record<string, unknown>;
 
@@ -33,6 +36,11 @@ export interface SpanStart {
   parent?: Context;
   kind?: SpanKind;
   attributes: Attributes;
+}
+
+/** Whether the app has set up any part of OpenTelemetry. */
+export function hasTelemetry(): boolean {
+  return REGISTERED in globalThis;
 }
 
 /** Runs `work` in a span. Without an OpenTelemetry SDK in the app, nothing is recorded. */

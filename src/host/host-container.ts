@@ -81,12 +81,17 @@ export class HostContainer {
   }
 }
 
-/** The instances of several resolvers, in order. */
-export async function resolveAll<T>(resolvers: Resolver<T>[], scope: RequestScope): Promise<T[]> {
-  const instances: T[] = [];
-  for (const resolve of resolvers) {
-    const instance = resolve(scope);
-    instances.push(instance instanceof Promise ? await instance : instance);
+/** The instances of several resolvers, in order. It is a promise only if one has yet to be built. */
+export function resolveAll<T>(
+  resolvers: Resolver<T>[],
+  scope: RequestScope,
+  instances: T[] = [],
+): T[] | Promise<T[]> {
+  while (instances.length < resolvers.length) {
+    const instance = resolvers[instances.length]!(scope);
+    if (instance instanceof Promise)
+      return instance.then((built) => resolveAll(resolvers, scope, [...instances, built]));
+    instances.push(instance);
   }
   return instances;
 }

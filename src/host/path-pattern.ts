@@ -29,8 +29,10 @@ const parse = memoize(({ path }: Pick<Route, 'path'>) => {
       current.push(group);
       groups.push(group);
     } else if (token === '}') groups.pop();
-    else if (key === undefined && token !== '*') current.push(escaped ?? colon ?? token);
-    else {
+    else if (key === undefined && token !== '*') {
+      const before = typeof current.at(-1) === 'string' ? (current.pop() as string) : '';
+      current.push(before + (escaped ?? colon ?? token));
+    } else {
       const parameter: PathParameter =
         key === undefined
           ? { key: '*', required: false, wildcard: 'text' }

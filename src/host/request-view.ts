@@ -86,9 +86,9 @@ function headersOf({ headers }: HttpRequest, given: Arguments): Arguments {
 function located(route: Route, params: Arguments, query: Arguments) {
   const { method, path: pattern } = route;
   const path = fillPath(route, params);
-  const pairs = Object.entries(query).flatMap(([key, value]) =>
-    [value].flat().map((each) => `${encoded(key)}=${encoded(each)}`),
-  );
+  const pairs: string[] = [];
+  for (const key of Object.keys(query))
+    for (const each of [query[key]].flat()) pairs.push(`${encoded(key)}=${encoded(each)}`);
   const url = pairs.length > 0 ? `${path}?${pairs.join('&')}` : path;
   return {
     method,

@@ -31,8 +31,9 @@ export async function runGuards(
   scope: RequestScope,
 ): Promise<void> {
   for (const resolve of guards) {
-    const guard = await resolve(scope);
-    if (!(await settle(guard.canActivate(context))))
+    const guard = resolve(scope);
+    const answer = (guard instanceof Promise ? await guard : guard).canActivate(context);
+    if (answer !== true && !(await settle(answer)))
       throw new ForbiddenException('Forbidden resource');
   }
 }

@@ -37,11 +37,19 @@ export class QuestionTracker {
     return `question-${this.count + 1}`;
   }
 
+  /** Whether the call has to end with questions. */
+  get areOpen(): boolean {
+    return this.unanswered.size > 0;
+  }
+
   /** Takes up the state with which the call has been repeated. It comes before any question. */
-  async resume({ id, tenant }: Principal, name: string, args: unknown): Promise<void> {
+  resume({ id, tenant }: Principal, name: string, args: unknown): Promise<void> | undefined {
     this.binding = [id, tenant ?? null, name, args];
     const state = this.channel?.round?.state;
-    if (state === undefined) return;
+    return state === undefined ? undefined : this.takeUp(state);
+  }
+
+  private async takeUp(state: string): Promise<void> {
     const questions = await this.states.take(this.binding, state);
     if (questions === undefined) {
       throw new Refusal(
@@ -88,7 +96,7 @@ export class QuestionTracker {
 
   /** The questions with which the call has to end, if there are any. */
   async conclude(): Promise<InputRequired | undefined> {
-    if (this.unanswered.size === 0) return undefined;
+    if (!this.areOpen) return undefined;
     const state = await this.states.keep(
       this.binding,
       JSON.stringify(Object.fromEntries(this.asked)),

@@ -36,17 +36,23 @@ export class CallExecutor {
     if (startsRun(tool) && this.pipeline.takes(call.request, 'startRun'))
       return this.deliver(call, await this.startRun(call));
     const isKeyed = tool.options.deduplicate && idempotencyKey !== undefined;
-    const work = async () => noteResultSubjects(call, await this.callMethod(call));
     const isOnce = isKeyed && this.pipeline.takes(call.request, 'deduplicate');
-    const end = await (isOnce ? this.deduplicator.once(call, work) : work());
-    // A repeat is given the first call's result.
-    if (isOnce && !call.invocation.isInvoked) noteResultSubjects(call, end);
-    return this.deliver(call, end);
+    const end = isOnce
+      ? await this.callOnce(call)
+      : noteResultSubjects(call, await this.callMethod(call));
+    return await this.deliver(call, end);
   }
 
   /** How a call ends whose time is up. */
   async timedOut(call: CheckedCall, refusal: Refusal): Promise<CallEnd> {
     return this.deliver(call, await this.withFallback(call, refusal, await endOf(call, refusal)));
+  }
+
+  private async callOnce(call: CheckedCall): Promise<CallEnd> {
+    const work = async () => noteResultSubjects(call, await this.callMethod(call));
+    const end = await this.deduplicator.once(call, work);
+    // A repeat is given the first call's result.
+    return call.invocation.isInvoked ? end : noteResultSubjects(call, end);
   }
 
   private async startRun(call: CheckedCall): Promise<StartedRun> {
@@ -83,7 +89,7 @@ export class CallExecutor {
         recheck,
         downloads,
       );
-      const questions = await questionsOf(call);
+      const questions = call.questions.areOpen && (await questionsOf(call));
       if (questions) return questions;
       const showsRun = !tool.info.outputSchema && this.pipeline.takes(request, 'showRun');
       const runId = showsRun && startedRunIn(returned, request.caller.principal);
@@ -108,17 +114,17 @@ export class CallExecutor {
 
   private workOf(call: CheckedCall): () => Promise<unknown> {
     const { tool, invocation, request } = call;
-    const invoke = async () => {
-      if (!isRepeatable(tool)) await request.begin?.();
+    const invoke = () => {
       call.deadline.check();
       if (tool.takesInternals) return invocation.invoke(call);
       const wantsContext = tool.parameters.some(({ kind }) => kind === 'context');
       return invocation.invoke(wantsContext ? this.contexts.of(call) : undefined);
     };
+    if (isRepeatable(tool) || !(request.begin ?? tool.options.deduplicate)) return invoke;
     // An interceptor that retries must not repeat what is promised to happen at most once.
-    const isOnce = !isRepeatable(tool) && (request.begin !== undefined || tool.options.deduplicate);
+    const begin = async () => request.begin?.();
     let first: Promise<unknown> | undefined;
-    return isOnce ? () => (first ??= invoke()) : invoke;
+    return () => (first ??= begin().then(invoke));
   }
 
   private async withFallback(call: CheckedCall, error: unknown, end: CallEnd): Promise<CallEnd> {
@@ -141,7 +147,7 @@ export class CallExecutor {
   }
 
   /** Makes what came of the work fit for the caller. */
-  private async deliver(call: CheckedCall, end: CallEnd): Promise<CallEnd> {
+  private deliver(call: CheckedCall, end: CallEnd): CallEnd | Promise<CallEnd> {
     if (end.kind === 'result') return this.screen(call, end);
     if (end.kind === 'run') {
       call.audit.note({ runId: end.runId });
@@ -149,8 +155,8 @@ export class CallExecutor {
     }
     if (end.kind === 'question' || end.status === undefined) return end;
     // An app's own message can quote the very data that a guardrail keeps out of results.
-    const message = await this.screener.message(end.message, call);
-    return { ...end, message, error: message };
+    const screening = this.screener.message(end.message, call);
+    return screening.then((message) => ({ ...end, message, error: message }));
   }
 
   private showsRun({ request }: CheckedCall): boolean {
@@ -166,13 +172,19 @@ export class CallExecutor {
     const { info } = call.tool;
     // A run's output is screened each time it is read, and a stored result before it is stored.
     const isScreened =
-      !isPrepared(call.tool) && this.pipeline.takes(call.request, 'outputGuardrails');
+      this.screener.hasAny(call.tool) &&
+      !isPrepared(call.tool) &&
+      this.pipeline.takes(call.request, 'outputGuardrails');
     try {
-      const screen = (each: CallResult) => (isScreened ? this.screener.result(each, call) : each);
+      const screen = isScreened
+        ? (each: CallResult) => this.screener.result(each, call)
+        : undefined;
       const result = await this.fitter.fit(call, end.result, screen);
       const isPartial = Boolean(result.notices?.length);
       return {
-        ...end,
+        kind: 'result',
+        outcome: end.outcome,
+        error: end.error,
         result: withNotices(result, call.remarks),
         isPartial,
         schema: info.outputSchema,

@@ -51,7 +51,9 @@ export class Deadline {
       };
       this.stopWaiting = () => resolve(undefined);
       wait(this.timeout);
-      work.then(resolve, reject).finally(() => clearTimeout(this.timer));
+      const stop = () => clearTimeout(this.timer);
+      work.then(stop, stop);
+      work.then(resolve, reject);
     });
   }
 

@@ -59,6 +59,7 @@ export function ownFields(
   parameter: FieldsParameter,
   value: Arguments,
 ): Arguments {
+  if (tool.parameters.length === 1 && !parameter.renamed) return value;
   const foreign = tool.parameters
     .flatMap((each) => (each.kind === 'fields' && each !== parameter ? argumentNames(each) : []))
     .filter((name) => !argumentNames(parameter).includes(name))

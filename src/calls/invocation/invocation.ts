@@ -1,5 +1,6 @@
 import type { ArgumentMetadata, ExecutionContext, NestInterceptor, Type } from '@nestjs/common';
 import { isDto, transformedFields } from '../../../lib/schema/index.js';
+import { mapValues } from '../../../lib/schema/plain.js';
 import type { Caller } from '../../auth/caller.js';
 import type { CatalogTool } from '../../catalog/catalog-tool.js';
 import { argumentKeys } from '../../catalog/parameters/input-schema.js';
@@ -73,9 +74,9 @@ export class Invocation {
   }
 
   /** Runs the tool's guards, after the global ones if `global`. */
-  guard({ global, ...strictness }: { global: boolean } & Strictness): Promise<void> {
+  guard(strictness: { global: boolean } & Strictness): Promise<void> {
     const { globalGuards, guards } = this.enhancers;
-    const all = global ? [...globalGuards, ...guards] : guards;
+    const all = strictness.global ? [...globalGuards, ...guards] : guards;
     return runGuards(withStrictness(all, strictness), this.context, this.scope);
   }
 
@@ -98,9 +99,9 @@ export class Invocation {
   }
 
   /** Runs pipes and validation, and gives by name what the method will get. */
-  async validate(): Promise<Arguments> {
+  validate(): Promise<Arguments> {
     // What suggests values has no parameters, but can read the arguments that have been typed so far.
-    return this.tool.target.substitute ? this.sent() : this.bind(true);
+    return this.tool.target.substitute ? Promise.resolve(this.sent()) : this.bind(true);
   }
 
   /**
@@ -121,9 +122,9 @@ export class Invocation {
     downloads: DownloadReader,
     takesPart: (interceptor: NestInterceptor) => boolean = () => true,
   ): Promise<{ returned: unknown; interceptors: NestInterceptor[] }> {
-    const interceptors = this.tool.target.substitute
-      ? []
-      : (await resolveAll(this.enhancers.interceptors, this.scope)).filter(takesPart);
+    const resolvers = this.tool.target.substitute ? [] : this.enhancers.interceptors;
+    const interceptors =
+      resolvers.length > 0 ? (await resolveAll(resolvers, this.scope)).filter(takesPart) : [];
     const snapshot = () => JSON.stringify(this.parts());
     const handling = { work, recheck, snapshot, downloads, server: this.container.server };
     const returned = await respond(this, interceptors, handling);
@@ -135,7 +136,8 @@ export class Invocation {
     const args = withoutBytes(this.tool, { ...this.files });
 
     for (const parameter of this.arguments) {
-      const pipes = parameter.index < 0 ? [] : await this.pipesOf(parameter);
+      const found = parameter.index < 0 ? [] : this.pipesOf(parameter);
+      const pipes = found instanceof Promise ? await found : found;
       const value = await validated(parameter, this.incoming(parameter, parts), pipes, strict);
       this.values.set(parameter, value);
       if (parameter.kind === 'fields')
@@ -153,11 +155,12 @@ export class Invocation {
     const args = await this.positional(context);
     this.isInvoked = true;
     const { handler, key, substitute } = this.tool.target;
-    const instance = await this.enhancers.instance(this.scope);
+    const found = this.enhancers.instance(this.scope);
+    const instance = found instanceof Promise ? await found : found;
     // Read from the instance, where a test's spy or another library's wrapper may stand.
     const method =
       substitute ?? (instance && (Reflect.get(instance, key) as typeof handler)) ?? handler;
-    return around(() => settle(method.apply(instance, args)));
+    return await around(() => settle(method.apply(instance, args)));
   }
 
   /** Calls the tool's `approval.preview` with what the method would get. */
@@ -215,9 +218,7 @@ export class Invocation {
 function retyped(current: Arguments, given: Arguments, asText = asUrlText): Arguments {
   const isUnchanged = (key: string) =>
     JSON.stringify(asText(given[key])) === JSON.stringify(current[key]);
-  return Object.fromEntries(
-    Object.keys(current).map((key) => [key, isUnchanged(key) ? given[key] : current[key]]),
-  );
+  return mapValues(current, (value, key) => (isUnchanged(key) ? given[key] : value));
 }
 
 // A field keeps its type only where a rule of the DTO needs that and nothing would convert text.
@@ -235,7 +236,5 @@ function urlFields(
       : neighbours.some((each) => argumentKeys(each).includes(key));
     return sourceIsShared || isText ? asUrlText(value) : value;
   };
-  return Object.fromEntries(
-    Object.entries(typed).map(([key, value]) => [key, convert(key, value)]),
-  );
+  return mapValues(typed, (value, key) => convert(key, value));
 }

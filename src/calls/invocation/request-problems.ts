@@ -1,4 +1,5 @@
 import type { Problem } from '../../../lib/schema/index.js';
+import { memoize } from '../../../lib/schema/memoize.js';
 import type { CatalogTool } from '../../catalog/catalog-tool.js';
 import { isArgument } from '../../catalog/parameters/parameter.js';
 import { type PathParameter, pathParameters, segmentsOf, textOf } from '../../host/path-pattern.js';
@@ -8,10 +9,16 @@ import { distribute } from './argument-parts.js';
 
 const HEADER_TEXT = /^[\t\x20-\x7e\x80-\xff]*$/;
 
+const hasRestricted = memoize(
+  ({ target, parameters }: CatalogTool) =>
+    pathParameters(target.route).length > 0 ||
+    parameters.filter(isArgument).some(({ place }) => place === 'header'),
+);
+
 /** The arguments that no request to a tool's route could carry. No guard was written to meet them. */
 export function requestProblems(tool: CatalogTool, args: Arguments): Problem[] {
   const { route } = tool.target;
-  if (!route) return [];
+  if (!route || !hasRestricted(tool)) return [];
   const { params, headers = {} } = distribute(tool, args);
   const problem = (place: Place, key: string, fault: string | undefined): Problem[] => {
     if (!fault) return [];

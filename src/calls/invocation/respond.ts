@@ -64,11 +64,15 @@ export async function respond(
   };
 
   try {
-    const returned = await runInterceptors(active, context, handle, (each) =>
-      downloads.watch(each),
+    const returned = await runInterceptors(
+      active,
+      context,
+      form || checked ? handle : work,
+      (each) => downloads.watch(each),
     );
     const body = response.headersSent || returned === response ? response.body : returned;
-    if (response.statusCode < 400) return await downloads.read(body, response);
+    if (response.statusCode < 400)
+      return streamOf(body) ? await downloads.read(body, response) : body;
     const options = serializeOptions(tool.target, chain, []);
     const shown = streamOf(body) ? undefined : serialize(body, options).value;
     throw new ErrorResponse(response.statusCode, shown);

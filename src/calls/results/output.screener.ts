@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { JsonValue } from '../../../lib/values/json.js';
 import { serialize } from '../../../lib/values/serialize.js';
 import { hasSecrets, withoutSecrets } from '../../auth/restored.js';
+import type { CatalogTool } from '../../catalog/catalog-tool.js';
 import type { Call } from '../call.js';
 import type { ClientChannel } from '../elicitation/client-channel.js';
 import { type GuardedCall, GuardrailRunner } from '../stages/guardrail.runner.js';
@@ -15,6 +16,11 @@ export type Notifier = Pick<ClientChannel, 'progress' | 'log'>;
 @Injectable()
 export class OutputScreener {
   constructor(private readonly guardrails: GuardrailRunner) {}
+
+  /** Whether there are guardrails for what leaves a tool. */
+  hasAny(tool: CatalogTool): boolean {
+    return this.guardrails.hasAny('output', tool);
+  }
 
   async result(result: CallResult, call: GuardedCall): Promise<CallResult> {
     // A notice names a place in the result, whose keys may be data.
@@ -49,7 +55,7 @@ export class OutputScreener {
   /** The way to tell a call's client of its progress and its log. What is blocked is not sent. */
   notifier(call: GuardedCall & Pick<Call, 'request' | 'notices'>): Notifier | undefined {
     const { channel, caller } = call.request;
-    const isScreened = this.guardrails.hasAny('output', call.tool) || hasSecrets(caller.request);
+    const isScreened = this.hasAny(call.tool) || hasSecrets(caller.request);
     if (!channel || !isScreened) return channel;
     const hide = <T>(value: T) => withoutSecrets(value, caller.request);
     return {

@@ -16,7 +16,7 @@ import { ADVICE_BYTES, type Source, STORED_BYTES } from './stored/stored-result.
 
 const STORABLE = { bytes: STORED_BYTES, depth: Infinity };
 
-type Screen = (result: CallResult) => CallResult | Promise<CallResult>;
+type Screen = (result: CallResult) => Promise<CallResult>;
 
 /** The tool whose `results` apply, and what a reader must have the rights to. */
 interface Subject {
@@ -35,13 +35,13 @@ export class ReplyFitter {
     private readonly keeper: ResultKeeper,
   ) {}
 
-  /** `screen` passes a result through the output guardrails. */
-  async fit(call: CheckedCall, result: CallResult, screen: Screen): Promise<CallResult> {
+  /** `screen` passes a result through the output guardrails, if there are any. */
+  fit(call: CheckedCall, result: CallResult, screen?: Screen): CallResult | Promise<CallResult> {
     const { request, tool } = call;
     const { caller, isForModel = false } = request;
     const isFitted = isForModel || this.pipeline.takes(request, 'fitReply');
     // Each message of a prompt has been fitted already.
-    if (!isFitted || 'roles' in result) return screen(result);
+    if (!isFitted || 'roles' in result) return screen ? screen(result) : result;
     if (tool.showsRuns && 'value' in result) return this.fitRun(call, result);
     const sources = () =>
       [{ tool, arguments: call.arguments }, ...call.tried].map((each) =>
@@ -82,18 +82,18 @@ export class ReplyFitter {
     return forModel(await this.within(output, caller, true, { tool, sources, filing }));
   }
 
-  private async within(
+  private within(
     result: CallResult,
     { principal }: Caller,
     isForAgent: boolean,
     subject?: Subject,
-    screen: Screen = (same) => same,
-  ): Promise<CallResult> {
+    screen?: Screen,
+  ): CallResult | Promise<CallResult> {
     const { resultBytes, checkpointBytes } = this.settings.limits;
     const maxBytes = isForAgent ? Math.max(checkpointBytes - 2 * ADVICE_BYTES, 2) : resultBytes;
     const isLong = (each: CallResult) =>
       subject && this.keeper.isLong(subject.tool, each, maxBytes);
-    const shorten = async (each: CallResult, isScreened = true) => {
+    const shorten = (each: CallResult, isScreened = true) => {
       if (!subject || !isLong(each)) return cutResult(each, maxBytes);
       const keeping = {
         principal,
@@ -105,14 +105,22 @@ export class ReplyFitter {
       };
       return this.keeper.keep(each, { ...keeping, isScreened });
     };
-    if (isLong(result) && !exceeds(fieldsOf(result), STORABLE))
-      return shorten(await screen(result));
-    // What will not be stored is cut first, which spares the guardrails what nobody will read.
-    const part = await shorten(result, false);
-    const screened = await screen(part);
-    // A guardrail may have made it longer.
-    return screened === part || part !== result ? screened : shorten(screened);
+    const isStored = Boolean(isLong(result)) && !exceeds(fieldsOf(result), STORABLE);
+    if (!screen) return shorten(result, isStored);
+    return isStored ? screen(result).then(shorten) : cutAndScreen(result, shorten, screen);
   }
+}
+
+// What will not be stored is cut first, which spares the guardrails what nobody will read.
+async function cutAndScreen(
+  result: CallResult,
+  shorten: (result: CallResult, isScreened?: boolean) => CallResult | Promise<CallResult>,
+  screen: Screen,
+): Promise<CallResult> {
+  const part = await shorten(result, false);
+  const screened = await screen(part);
+  // A guardrail may have made it longer.
+  return screened === part || part !== result ? screened : shorten(screened);
 }
 
 /** A result that has been fitted for an agent's model, as its step gives it. */

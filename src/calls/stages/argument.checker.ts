@@ -56,11 +56,11 @@ export class ArgumentChecker {
     return { args: value as Arguments, remarks: judgeNulls(tool, nulls) };
   }
 
-  /** The arguments as the input guardrails leave them. */
-  async screen(call: Call, tool: CatalogTool, args: Arguments): Promise<Arguments> {
-    if (!this.guardrails.hasAny('input', tool)) return args;
-    return this.repair(call, tool, await this.guardrails.check('input', args, { ...call, tool }))
-      .args;
+  /** The arguments as the input guardrails leave them, if there are any. */
+  screen(call: Call, tool: CatalogTool, args: Arguments): Promise<Arguments> | undefined {
+    if (!this.guardrails.hasAny('input', tool)) return undefined;
+    const checking = this.guardrails.check('input', args, { ...call, tool });
+    return checking.then((checked) => this.repair(call, tool, checked).args);
   }
 
   /** A mistyped name may be meant for any tool. Of any other thing, nothing says what is secret. */

@@ -20,7 +20,8 @@ export class RateCounter {
   /** Counts one use. If it is one too many, gives the milliseconds until the next is allowed. */
   async consume(key: string): Promise<number | undefined> {
     try {
-      await (await (this.counter ??= this.open())).consume(key);
+      const counter = (this.counter ??= this.open());
+      await (counter instanceof Promise ? await counter : counter).consume(key);
       return undefined;
     } catch (refusal) {
       // A limiter rejects with its count when the limit is reached, and with an error when it fails.

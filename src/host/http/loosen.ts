@@ -1,4 +1,4 @@
-const SPARE = Symbol('spare');
+const [FIRST, SECOND] = [Symbol('spare'), Symbol('spare')];
 
 /**
  * Has V8 keep an object's properties in a table, which nothing else can observe. Express changes
@@ -7,6 +7,9 @@ const SPARE = Symbol('spare');
  */
 export function loosen(object: object): void {
   const loose = object as Record<symbol, unknown>;
-  loose[SPARE] = true;
-  delete loose[SPARE];
+  loose[FIRST] = true;
+  loose[SECOND] = true;
+  // In this order, since to delete the latest property only undoes its addition.
+  delete loose[FIRST];
+  delete loose[SECOND];
 }

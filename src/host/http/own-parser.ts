@@ -2,7 +2,6 @@ import type { ServerResponse } from 'node:http';
 import { Readable } from 'node:stream';
 import type { AbstractHttpAdapter } from '@nestjs/core';
 import type { HttpRequest } from '../../options/auth-options.js';
-import { loosen } from './loosen.js';
 import { mountFirst } from './mount-first.js';
 
 interface FastifyRoute {
@@ -42,11 +41,11 @@ function onExpress(adapter: AbstractHttpAdapter, path: string, read: ReadBody): 
   mountFirst(adapter, function mcpBodyParser(request, response, next) {
     if (request.method !== 'POST' || !isAt(path, request.url) || request.readableEnded)
       return next();
-    loosen(request);
-    loosen(response);
     read(request, request, response).then(
       (body) => {
-        Object.assign(request, { body, _body: true });
+        const parsed = request as { body?: unknown; _body?: boolean };
+        parsed.body = body;
+        parsed._body = true;
         next();
       },
       () => response.destroy(),

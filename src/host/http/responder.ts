@@ -20,6 +20,8 @@ export interface FastifyReply {
 /** Express's response or Fastify's reply. */
 export type PlatformResponse = ServerResponse | FastifyReply;
 
+type Replaced = { send?: unknown; json?: unknown };
+
 /** Writes one request's response, on Express or Fastify, with the headers that the app has set. */
 export class Responder {
   private stream?: Outbox;
@@ -59,7 +61,7 @@ export class Responder {
   onAbandon(listener: () => void): void {
     const { raw } = this;
     if (raw.destroyed) return listener();
-    if (this.abandonListeners.push(listener) === 1) raw.once('close', this.abandon.bind(this));
+    if (this.abandonListeners.push(listener) === 1) raw.on('close', () => this.abandon());
   }
 
   /**
@@ -102,7 +104,7 @@ export class Responder {
     if (!isFastify && response.headersSent) return;
     const chunks = parts ?? [body ?? ''];
     const length = chunks.reduce((sum, part) => sum + Buffer.byteLength(part), 0);
-    const sized = { ...headers, 'content-length': String(length) };
+    const sized = Object.assign({}, headers, { 'content-length': String(length) });
     // Parts are shared by all responses, so they cost nothing unless Fastify needs them joined.
     if (length > SLICE_BYTES && (isFastify || !parts)) {
       const outbox = this.openStream(status, sized);
@@ -115,7 +117,7 @@ export class Responder {
         .send(parts ? joined(parts) : body);
     } else {
       response.writeHead(status, sized);
-      for (const part of chunks.slice(0, -1)) response.write(part);
+      for (const part of parts?.slice(0, -1) ?? []) response.write(part);
       response.end(chunks.at(-1));
     }
   }
@@ -129,11 +131,14 @@ export class Responder {
       action();
       return this.response;
     };
-    Object.assign(this.response, { send, json: send });
+    const replaced = this.response as Replaced;
+    replaced.send = replaced.json = send;
   }
 
   private restoreSend(): void {
-    for (const held of ['send', 'json']) Reflect.deleteProperty(this.response, held);
+    const replaced = this.response as Replaced;
+    delete replaced.send;
+    delete replaced.json;
   }
 
   // Not reply.hijack(), which would lose the headers that Fastify's hooks have set.

@@ -25,7 +25,20 @@ export class Adapter2025 implements Adapter {
     if (sessions) this.sessions = new SessionRegistry(services, sessions);
   }
 
-  async serve(exchange: Exchange): Promise<HttpResponse> {
+  serve(exchange: Exchange): Promise<HttpResponse> {
+    const { caller, body } = exchange;
+    const { method, headers } = caller.request;
+    const isStateless = method === 'POST' && !(this.sessions && 'mcp-session-id' in headers);
+    return isStateless && hasUsualHeaders(headers) && isPlain2025(body)
+      ? servePlain(this.services, exchange, body)
+      : this.serveBySdk(exchange);
+  }
+
+  async close(): Promise<void> {
+    await this.sessions?.close();
+  }
+
+  private async serveBySdk(exchange: Exchange): Promise<HttpResponse> {
     const { sessions } = this;
     const { caller, body } = exchange;
     const { method, headers } = caller.request;
@@ -40,17 +53,11 @@ export class Adapter2025 implements Adapter {
     return this.serveStateless(exchange);
   }
 
-  async close(): Promise<void> {
-    await this.sessions?.close();
-  }
-
   private async serveStateless(exchange: Exchange): Promise<HttpResponse> {
     const { caller, body } = exchange;
-    const isUsual = hasUsualHeaders(caller.request.headers);
-    if (isUsual && isPlain2025(body)) return servePlain(this.services, exchange, body);
     const batch = BatchRunner.for(body);
     const server = new Server2025(this.services, { callerOf: () => caller, batchOf: () => batch });
-    if (isUsual && isJSONRPCRequest(body)) {
+    if (hasUsualHeaders(caller.request.headers) && isJSONRPCRequest(body)) {
       const direct = new DirectTransport(exchange);
       await server.connect(direct);
       return direct.exchange(body);

@@ -13,5 +13,5 @@ export function resultOf(method: string, outcome: MethodResponse): Result {
     const { requests, state } = outcome.inputRequired;
     return { resultType: 'input_required', inputRequests: requests, requestState: state };
   }
-  return CACHEABLE.test(method) ? { ...outcome.result, ...PRIVATE } : outcome.result;
+  return CACHEABLE.test(method) ? Object.assign({}, outcome.result, PRIVATE) : outcome.result;
 }

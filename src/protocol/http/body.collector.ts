@@ -20,7 +20,8 @@ export class BodyCollector {
   async collect<T>(stream: Readable, use: (body: Buffer | Rejection) => Promise<T>): Promise<T> {
     const limit = messageBytes(this.argumentBytes);
     const chunks: Buffer[] = [];
-    let [size, counted] = [0, 0];
+    let size = 0;
+    let counted = 0;
     let rejection: Rejection | undefined;
     const drop = (reason?: Rejection) => {
       rejection = reason;
@@ -41,9 +42,11 @@ export class BodyCollector {
       this.makeRoom(Math.max(CAPACITY, 2 * limit));
     });
     try {
-      await new Promise((resolve, reject) => stream.once('end', resolve).once('error', reject));
+      await new Promise((resolve, reject) => stream.on('end', resolve).on('error', reject));
       this.arriving.delete(drop);
-      return await use(rejection ?? Buffer.concat(chunks.splice(0)));
+      return await use(
+        rejection ?? (chunks.length === 1 ? chunks.pop()! : Buffer.concat(chunks.splice(0))),
+      );
     } finally {
       drop(BUSY);
     }

@@ -54,13 +54,16 @@ export class EndpointAuthenticator {
   }
 
   /** The answer to a request that no credential can help. */
-  async screen(request: HttpRequest): Promise<HttpResponse | undefined> {
-    Reflect.set((request as { raw?: object }).raw ?? request, SEEN, true);
-    if (!this.settings.enabled) return errorResponse(503, 'The MCP endpoint is turned off.');
+  screen(request: HttpRequest): Promise<HttpResponse> | undefined {
+    const message = (request as { raw?: object }).raw ?? request;
+    (message as { [SEEN]?: true })[SEEN] = true;
+    if (!this.settings.enabled)
+      return Promise.resolve(errorResponse(503, 'The MCP endpoint is turned off.'));
     const reason = foreignSource(request, this.settings);
-    if (!reason) return this.refuseGrant(request);
-    await this.record(request, 'unauthenticated', reason);
-    return errorResponse(403, reason);
+    if (reason) return this.turnAway(request, 403, reason);
+    const fault = exchangeOf(request)?.fault;
+    if (fault === undefined) return undefined;
+    return this.turnAway(request, 401, fault, this.challenges.forCredential(request, fault));
   }
 
   /** Runs `auth.guards` and identifies the caller. Throws what a guard throws, or a 401. */
@@ -72,7 +75,8 @@ export class EndpointAuthenticator {
       await this.runGlobalGuards(view, unsent);
       return this.identify(view, unsent, withStrictness(endpointGuards, UNCOUNTED));
     };
-    return { ...(await this.identify(request, response, endpointGuards)), renew };
+    const { principal } = await this.identify(request, response, endpointGuards);
+    return { principal, request, renew };
   }
 
   /** The answer to a request that a guard, the app's or ours, has refused. */
@@ -179,18 +183,24 @@ export class EndpointAuthenticator {
     response: object,
     guards: Resolver<CanActivate>[],
   ): Promise<Caller> {
-    const credential = await this.authenticator.ownCredential(request);
+    const { authenticator } = this;
+    const credential = authenticator.hasOwn
+      ? await authenticator.ownCredential(request)
+      : undefined;
     if (credential) request.user = credential.user;
     if (guards.length > 0) await this.runOwnGuards(request, response, guards);
-    const principal = await this.authenticator.authenticate(request, credential?.principal);
+    const principal = await authenticator.authenticate(request, credential?.principal);
     return { principal: this.grants.narrow(principal, request), request };
   }
 
-  private async refuseGrant(request: HttpRequest): Promise<HttpResponse | undefined> {
-    const { fault } = exchangeOf(request) ?? {};
-    if (fault === undefined) return undefined;
-    await this.record(request, 'unauthenticated', fault);
-    return errorResponse(401, fault, { headers: this.challenges.forCredential(request, fault) });
+  private async turnAway(
+    request: HttpRequest,
+    status: number,
+    reason: string,
+    headers?: HttpResponse['headers'],
+  ): Promise<HttpResponse> {
+    await this.record(request, 'unauthenticated', reason);
+    return errorResponse(status, reason, { headers });
   }
 
   private tokenHint(request: HttpRequest): string {

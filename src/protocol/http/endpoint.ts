@@ -4,6 +4,7 @@ import { HttpAdapterHost } from '@nestjs/core';
 import type { Caller } from '../../auth/caller.js';
 import { clientError } from '../../host/explain-error.js';
 import { errorResponse, type HttpResponse } from '../../host/http/http-response.js';
+import { loosen } from '../../host/http/loosen.js';
 import { isAt, mountOwnParser } from '../../host/http/own-parser.js';
 import { type PlatformResponse, Responder } from '../../host/http/responder.js';
 import { logError } from '../../host/log.js';
@@ -21,10 +22,13 @@ import { failedAnswer } from './failed-answer.js';
 import { GrantExchanger } from './grant.exchanger.js';
 import { bodyOf, BodyReader } from './request-body.js';
 
+/** The responder of a request whose caller has been let in. */
+const ADMITTED = Symbol('admitted');
+type EndpointRequest = HttpRequest & { [ADMITTED]?: Responder };
+
 /** Takes an HTTP request from the controller to the protocol's adapter, and its answer back. */
 @Injectable()
 export class Endpoint {
-  private readonly admitted = new WeakMap<HttpRequest, Responder>();
   private readonly bodies: BodyReader;
 
   constructor(
@@ -52,27 +56,30 @@ export class Endpoint {
     this.challenges.mount(adapter, path);
     mountOwnParser(adapter, path, (...parts) => this.bodies.read(...parts));
     this.grants.mount(path);
+    const isExpress = adapter.getType() === 'express';
     (adapter.getHttpServer() as Server | undefined)?.prependListener(
       'request',
       (request, response) => {
-        if (isAt(path, request.url)) this.authenticator.watch(request, response);
+        if (!isAt(path, request.url)) return;
+        if (isExpress) for (const each of [request, response]) loosen(each);
+        this.authenticator.watch(request, response);
       },
     );
   }
 
-  async serve(request: HttpRequest, response: PlatformResponse): Promise<void> {
+  async serve(request: EndpointRequest, response: PlatformResponse): Promise<void> {
     const responder = new Responder(response);
-    const turnedAway = await this.authenticator.screen(request);
-    if (turnedAway) return responder.hold(addressRefusal(turnedAway, request));
+    const turnedAway = this.authenticator.screen(request);
+    if (turnedAway) return responder.hold(addressRefusal(await turnedAway, request));
     const caller = await this.authenticator.admit(request, response);
-    this.admitted.set(request, responder);
+    request[ADMITTED] = responder;
     const answer = await this.bodies.holdDuring(request, this.answer(caller, responder));
     responder.hold(addressRefusal(answer, request));
   }
 
   /** Answers for whatever was thrown on the way to the controller, in it, or after it. */
-  async fail(request: HttpRequest, response: PlatformResponse, error: unknown): Promise<void> {
-    const responder = this.admitted.get(request);
+  async fail(request: EndpointRequest, response: PlatformResponse, error: unknown): Promise<void> {
+    const responder = request[ADMITTED];
     if (!responder) {
       const answer =
         (await this.authenticator.screen(request)) ??
@@ -102,7 +109,7 @@ export class Endpoint {
       await this.authenticator.record(request, 'invalid', fault.message, principal);
       return fault.answer;
     }
-    const misnamed = await this.views.faultOf(caller);
+    const misnamed = request.url?.includes('?') && (await this.views.faultOf(caller));
     if (misnamed) {
       await this.authenticator.record(request, 'invalid', misnamed, principal);
       return errorResponse(400, misnamed);
@@ -110,7 +117,7 @@ export class Endpoint {
     const needed =
       this.settings.auth.oauth && this.adapters.services.methods.scopesNeeded(caller, body);
     const challenge = needed && (await this.challenges.forScopes(caller, needed));
-    return challenge ?? this.exchange(caller, body, responder);
+    return challenge ?? (await this.exchange(caller, body, responder));
   }
 
   private async exchange(

@@ -15,6 +15,8 @@ const LINGER_MS = 1000;
 /** A request's parsed body, or why it has none. */
 export type Body = { value?: unknown; fault?: { message: string; answer: HttpResponse } };
 
+type ReadRequest = HttpRequest & { [BODY]?: Body };
+
 /** Reads bodies in place of the app's parser, whose limit is for its REST routes. */
 export class BodyReader {
   private readonly collector: BodyCollector;
@@ -28,15 +30,16 @@ export class BodyReader {
   }
 
   /** Gives the parsed body. A fault is kept for later, so that the caller is authenticated first. */
-  async read(request: HttpRequest, stream: Readable, response: ServerResponse): Promise<unknown> {
+  async read(request: ReadRequest, stream: Readable, response: ServerResponse): Promise<unknown> {
     const body = await this.collector.collect(stream, async (bytes) => {
       if ('status' in bytes) return rejected(bytes);
-      const room = await this.budget.admit(bytes);
+      const admitting = this.budget.admit(bytes);
+      const room = admitting instanceof Promise ? await admitting : admitting;
       if ('status' in room) return rejected(room);
       if (room.release) this.releaseAfter(request, response, room.release);
       return parse(bytes, request);
     });
-    Reflect.set(request, BODY, body);
+    request[BODY] = body;
     return body.value;
   }
 
@@ -69,8 +72,8 @@ export class BodyReader {
 }
 
 /** The body that `BodyReader` has read, or else the one that the platform has. */
-export function bodyOf(request: HttpRequest): Body {
-  return (Reflect.get(request, BODY) as Body | undefined) ?? { value: request.body };
+export function bodyOf(request: ReadRequest): Body {
+  return request[BODY] ?? { value: request.body };
 }
 
 /** The tool that a request calls, for the audit row of one that is turned away. */

@@ -80,7 +80,7 @@ export function listedPrompt(entry: CatalogContent, revision: string) {
 export function page<T extends CatalogTool>(
   field: string,
   all: readonly T[],
-  show: (entries: T[]) => object[],
+  show: (entries: readonly T[]) => object[],
   { cursor, size }: { cursor: unknown; size: number },
 ): MethodResponse {
   const [after] = readCursor(cursor, /^after:([\w-]+)$/);
@@ -89,5 +89,6 @@ export function page<T extends CatalogTool>(
   const rest = after === undefined ? all : all.filter(({ info }) => info.name > after);
   const last = rest.length > size ? rest[size - 1] : undefined;
   const nextCursor = last && toCursor(['after', last.info.name]);
-  return { result: { [field]: show(rest.slice(0, size)), ...(nextCursor && { nextCursor }) } };
+  const shown = show(last ? rest.slice(0, size) : rest);
+  return { result: { [field]: shown, ...(nextCursor && { nextCursor }) } };
 }

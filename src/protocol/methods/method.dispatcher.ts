@@ -180,7 +180,8 @@ export class MethodDispatcher {
   }
 
   private async use(method: string, params: Params, client: Client): Promise<MethodResponse> {
-    const named = this.named(client.caller, method, params);
+    const { caller, channel, signal, onCancel, envelope } = client;
+    const named = this.named(caller, method, params);
     if (!named) return NO_METHOD;
     const { name, entry, args } = named;
 
@@ -195,13 +196,16 @@ export class MethodDispatcher {
     const errorCodeOf = (end: CallEnd) => codeIn(respond(end), method, client);
 
     const request: CallRequest = {
-      ...client,
       origin: 'client',
+      caller,
+      channel,
+      signal,
+      onCancel,
       method,
       name,
       entry,
       arguments: args,
-      message: { ...client.envelope, params, errorCodeOf },
+      message: { params, errorCodeOf, ...envelope },
     };
     return respond(
       await (method === 'tools/call'

@@ -1,6 +1,6 @@
 import { measureRequest } from '../../calls/call-metrics.js';
 import { requestSpan } from '../../calls/request-span.js';
-import { markAnsweredWithError, traced } from '../../calls/tracing.js';
+import { hasTelemetry, markAnsweredWithError, traced } from '../../calls/tracing.js';
 import type { Client, MethodResponse } from './method.js';
 import type { Params } from './named.js';
 
@@ -22,8 +22,8 @@ export function tracedList(
   client: Client,
   list: () => Promise<MethodResponse>,
 ): Promise<MethodResponse> {
-  if (!LISTS.test(method)) return list();
-  const start = requestSpan(method, client.caller, { ...client.envelope, params });
+  if (!hasTelemetry() || !LISTS.test(method)) return list();
+  const start = requestSpan(method, client.caller, { params, ...client.envelope });
   return traced(method, start, async (span) => {
     const startedAt = performance.now();
     const response = await list();

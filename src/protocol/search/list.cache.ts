@@ -10,6 +10,8 @@ export class ListCache<T> {
   constructor(private readonly make: (tools: readonly CatalogTool[]) => T) {}
 
   get(tools: readonly CatalogTool[]): T {
+    const [latest] = this.recent;
+    if (latest?.tools === tools) return latest.made;
     const known = this.recent.find(
       (list) =>
         list.tools.length === tools.length &&
