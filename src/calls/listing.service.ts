@@ -2,6 +2,7 @@ import { Inject, Injectable } from '@nestjs/common';
 import { nearest } from '../../lib/schema/index.js';
 import { memoize } from '../../lib/schema/memoize.js';
 import type { Caller } from '../auth/caller.js';
+import { loggable } from '../auth/restored.js';
 import type { CatalogTool } from '../catalog/catalog-tool.js';
 import { ToolCatalog } from '../catalog/registry/tool.catalog.js';
 import { clientError } from '../host/explain-error.js';
@@ -53,7 +54,7 @@ export class ListingService {
         allowed.push(tool);
       } catch (error) {
         if (!(error instanceof Refusal) && !clientError(error))
-          logError(`${tool.info.name} is left out of the list`, error);
+          logError(`${tool.info.name} is left out of the list`, loggable(error, caller.request));
       }
     }
     return allowed;

@@ -2,6 +2,7 @@ import { Inject, Injectable } from '@nestjs/common';
 import { GuardrailError } from '../../../lib/guardrails/guardrail.js';
 import { memoize } from '../../../lib/schema/memoize.js';
 import type { Caller } from '../../auth/caller.js';
+import { loggable } from '../../auth/restored.js';
 import type { CatalogTool } from '../../catalog/catalog-tool.js';
 import { HostContainer } from '../../host/host-container.js';
 import { logError } from '../../host/log.js';
@@ -74,7 +75,7 @@ export class GuardrailRunner {
       return current;
     } catch (error) {
       if (error instanceof GuardrailError) throw new Refusal('blocked', error.message);
-      logError(`A guardrail failed on call ${callId}`, error);
+      logError(`A guardrail failed on call ${callId}`, loggable(error, caller.request));
       throw new Refusal(
         'blocked',
         `A guardrail failed with an internal error. The call id is ${callId}.`,

@@ -2,6 +2,7 @@ import type { Server } from 'node:http';
 import { Inject, Injectable, RequestMethod } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import type { Caller } from '../../auth/caller.js';
+import { loggable, withoutSecrets } from '../../auth/restored.js';
 import { clientError } from '../../host/explain-error.js';
 import { errorResponse, type HttpResponse } from '../../host/http/http-response.js';
 import { loosen } from '../../host/http/loosen.js';
@@ -90,8 +91,8 @@ export class Endpoint {
     if (responder.isStreaming && (error as { code?: string }).code === 'ERR_HTTP_HEADERS_SENT') {
       return responder.release();
     }
-    const shown = clientError(error);
-    if (!shown) logError('An MCP request failed', error);
+    const shown = withoutSecrets(clientError(error), request);
+    if (!shown) logError('An MCP request failed', loggable(error, request));
     responder.send(addressRefusal(failedAnswer(bodyOf(request).value, shown), request));
   }
 
