@@ -1,4 +1,3 @@
-import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll } from '@jest/globals';
 import { createEffectsTable, readEffects } from '../crash/harness/effects.js';
@@ -7,8 +6,6 @@ import { startFixture } from '../support/build-fixture.js';
 import { createDatabase } from '../support/database.js';
 import { usePreviousRelease } from './previous-release.js';
 
-const FIXTURES = '.cache/fixtures';
-
 /** One database for a group of tests, on which replicas of either release can boot. */
 export function useFleet() {
   const folders = usePreviousRelease();
@@ -16,7 +13,6 @@ export function useFleet() {
   let database, connection;
 
   beforeAll(async () => {
-    cpSync(FIXTURES, join(folders.previous, 'fixtures'), { recursive: true });
     database = await createDatabase();
     connection = await createEffectsTable(database.url);
   });
@@ -29,8 +25,8 @@ export function useFleet() {
   return {
     /** Starts a process, and gives the function that boots its app. Its effects bear `release`. */
     async load(release: 'previous' | 'current') {
-      const folder = release === 'previous' ? join(folders.previous, 'fixtures') : FIXTURES;
-      const replica = new Replica(await startFixture(join(folder, 'upgrade/replica.js')));
+      const program = join(folders[release], 'fixtures/upgrade/replica.js');
+      const replica = new Replica(await startFixture(program));
       replicas.push(replica);
       return async () => {
         const { url } = database;

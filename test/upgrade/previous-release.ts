@@ -27,7 +27,8 @@ export function describeUpgrade(title: string, tests: () => void) {
 /**
  * Builds the previous release under .cache for a group of tests. Node resolves a package's own name
  * by the nearest package.json, so `nest-durable-mcp` is that release for a program in the folder
- * `previous`, and this checkout's build for one in `current`. Both use the root's node_modules.
+ * `previous`, and this checkout's build for one in `current`. Both use the root's node_modules,
+ * and have the test programs in `fixtures`.
  */
 export function usePreviousRelease() {
   const folders = { previous: '', current: '' };
@@ -39,6 +40,8 @@ export function usePreviousRelease() {
     for (const part of ['src', 'lib'])
       await transpile(join(folders.previous, part), join(folders.previous, 'dist/esm', part));
     execFileSync(process.execPath, ['scripts/build-console.js'], { cwd: folders.previous });
+    for (const folder of Object.values(folders))
+      fs.cpSync('.cache/fixtures', join(folder, 'fixtures'), { recursive: true });
   });
   afterAll(() => fs.rmSync(folders.current, { recursive: true, force: true }));
   return folders;

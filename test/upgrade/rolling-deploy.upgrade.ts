@@ -21,6 +21,8 @@ describeUpgrade(`a rolling deploy from ${PREVIOUS.version}`, () => {
   const runIds: Record<string, string> = {};
   /** The effects that each tag must have in the end. */
   const expected: Record<string, string[]> = {};
+  /** The run of each call that a client or a parent has made, repeats included. */
+  const called: string[] = [];
   const decisions = new Map<string, string>();
   const replicas = {} as Record<'previous' | 'current', Replica>;
 
@@ -29,6 +31,7 @@ describeUpgrade(`a rolling deploy from ${PREVIOUS.version}`, () => {
     const { structuredContent: run } = await on.call(tool, { tag, ...more });
     expect(run).toHaveProperty('runId');
     expected[tag] = EFFECTS[workflow];
+    called.push(run.runId);
     return (runIds[tag] = run.runId as string);
   }
 
@@ -36,6 +39,7 @@ describeUpgrade(`a rolling deploy from ${PREVIOUS.version}`, () => {
   async function startAndHold(on: Replica, tag: string) {
     expected[tag] = EFFECTS.tally;
     runIds[tag] = await on.start('tally', { tag, hold: ['second'] });
+    called.push(runIds[tag]);
     await on.held(tag, 'second');
   }
 
@@ -58,6 +62,11 @@ describeUpgrade(`a rolling deploy from ${PREVIOUS.version}`, () => {
     return Math.max(...rows.map((row) => row.extended_to ?? row.version));
   };
 
+  async function auditOf(on: Replica, filter = {}, cursor?: string): Promise<any[]> {
+    const { items, nextCursor } = await on.ask('audit.find', { ...filter, cursor, limit: 200 });
+    return nextCursor ? [...items, ...(await auditOf(on, filter, nextCursor))] : items;
+  }
+
   /** Leaves a run at each kind of wait. */
   async function leaveWaiting(on: Replica, name: string) {
     await start(on, 'order', `${name} event`);
@@ -74,6 +83,7 @@ describeUpgrade(`a rolling deploy from ${PREVIOUS.version}`, () => {
       .split(' ')
       .map((wait) => runIds[`${name} ${wait}`]!);
     const child = (await on.waiting(parent, 'child')).waitingFor[0].runId;
+    called.push(child);
     await Promise.all([event, child].map((runId) => deliver(on, runId)));
     await Promise.all([event, child, gate, approval].map((runId) => approve(on, runId)));
     await on.ask('runs.cancel', unwanted);
@@ -160,6 +170,14 @@ describeUpgrade(`a rolling deploy from ${PREVIOUS.version}`, () => {
     });
   });
 
+  it('shows the same audit rows on both releases', async () => {
+    const before = new Date().toISOString();
+    const read = async (on: Replica) => (await auditOf(on)).filter(({ at }) => at < before);
+    const previous = await read(replicas.previous);
+    expect(previous.length).toBeGreaterThan(called.length);
+    expect(await read(replicas.current)).toMatchObject(previous);
+  });
+
   /** Kills a replica inside a transaction, and has the other one finish all that it leaves. */
   async function takeOver(dying: keyof typeof replicas, heir: keyof typeof replicas) {
     const tag = `killed ${dying}`;
@@ -200,7 +218,7 @@ describeUpgrade(`a rolling deploy from ${PREVIOUS.version}`, () => {
       expect(await current.ask('approvals.get', id, manager)).toMatchObject({ id, status });
   });
 
-  it('has applied every transaction once, and lost no run or audit row', async () => {
+  it('has applied every transaction once, and lost no run', async () => {
     const effects = Object.fromEntries(Object.keys(expected).map((tag) => [tag, [] as string[]]));
     for (const { tag, name } of await fleet.effects()) (effects[tag] ??= []).push(name);
     expect(effects).toEqual(expected);
@@ -209,9 +227,17 @@ describeUpgrade(`a rolling deploy from ${PREVIOUS.version}`, () => {
     const started = Object.values(runIds).toSorted();
     expect(await column('SELECT id FROM mcp_runs WHERE parent_id IS NULL')).toEqual(started);
     expect(await column('SELECT id FROM mcp_runs WHERE ended_at IS NULL')).toEqual([]);
-    expect(await column('SELECT DISTINCT run_id AS id FROM mcp_audit')).toEqual(
-      expect.arrayContaining(started),
-    );
     for (const replica of Object.values(replicas)) expect(replica.process.output()).toBe('');
+  });
+
+  it('has one audit row for each call and each decision, whichever release wrote it', async () => {
+    const calls = (await auditOf(replicas.current, { kind: 'call' })).filter(
+      ({ tool }) => tool !== 'place',
+    );
+    expect(calls.map(({ runId }) => runId).toSorted()).toEqual(called.toSorted());
+    const taken = await auditOf(replicas.current, { kind: 'decision', outcome: 'ok' });
+    expect(taken.map((row) => row.arguments.approvalId).toSorted()).toEqual(
+      [...decisions.keys()].toSorted(),
+    );
   });
 });

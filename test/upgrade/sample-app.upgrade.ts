@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { cpSync, readFileSync } from 'node:fs';
+import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { createDatabase } from '../support/database.js';
@@ -13,11 +13,10 @@ import {
   usePreviousRelease,
 } from './previous-release.js';
 import { type SampleApp, startSampleApp } from './sample-app.js';
-import { applySteps, STEPS } from './steps.js';
+import { applySteps, changelogEntries, STEPS } from './steps.js';
 
 it.each(STEPS)('takes a step from the changelog: $entry', ({ entry }) => {
-  const changelog = readFileSync('CHANGELOG.md', 'utf8').replaceAll(/\s+/g, ' ');
-  expect(changelog).toContain(`- **${entry}`);
+  expect(changelogEntries()).toContainEqual(expect.stringContaining(entry));
 });
 
 describeUpgrade(`the sample app of ${PREVIOUS.version}, after the changelog's steps`, () => {

@@ -20,6 +20,12 @@ export const STEPS = [
   },
 ];
 
+/** The bold text that begins each of the changelog's entries. */
+export function changelogEntries() {
+  const text = readFileSync('CHANGELOG.md', 'utf8').replaceAll(/\s+/g, ' ');
+  return [...text.matchAll(/- \*\*(.+?)\*\*/g)].map((match) => match[1]);
+}
+
 /** Edits a copy of the sample app's sources. */
 export function applySteps(app: string) {
   for (const { file, from, to } of STEPS) {
