@@ -9,6 +9,7 @@ import {
   blankMessage,
   type Course,
   define,
+  type Exchange,
   type Platform,
   type Receiver,
   type Trip,
@@ -69,14 +70,14 @@ export class ExpressPlatform implements Platform {
     return Object.setPrototypeOf(blankMessage(fields), this.app.request) as object;
   }
 
-  courseOf({ request, skipped, locals }: Trip, isFine: boolean): Course | undefined {
+  courseOf(trip: Trip, isFine: boolean): Course {
+    const { request, skipped } = trip;
     const layers = this.layers.filter(
       ({ handle }) => !skipped.has(handle) && !isIdleHook(this.adapter, handle),
     );
-    if (layers.length === 0) return undefined;
     const [path = '/'] = (request.url ?? '/').split('?', 1);
     const applies = (each: Layer) => each.handle.length !== ERROR_HANDLER_ARITY && each.match(path);
-    if (!layers.some(applies)) return undefined;
+    if (!layers.some(applies)) return this.emptyCourse(trip);
 
     const routers = isFine
       ? layers.map((layer) => this.routerOf([layer]))
@@ -88,9 +89,7 @@ export class ExpressPlatform implements Platform {
     return {
       steps: routers.length,
       open: (onAnswer) => {
-        const raw = new this.Response(request);
-        captureAnswer(Object.assign(raw, { locals }), onAnswer);
-        define(request, { res: raw });
+        const raw = this.attachResponse(trip, onAnswer);
         return {
           raw,
           take: (step, next) => routers[step]?.handle(request, raw, next),
@@ -98,6 +97,35 @@ export class ExpressPlatform implements Platform {
       },
       leave: () => define(request, fields),
     };
+  }
+
+  // Guards and handlers get the same request as after middleware, but its costly `res` is made late.
+  private emptyCourse(trip: Trip): Course {
+    const { request } = trip;
+    const open = (onAnswer: (error: unknown) => void) => {
+      const exchange: Exchange = { take: (_step, next) => next() };
+      if (Object.hasOwn(request, 'res')) return exchange;
+      Object.defineProperty(request, 'res', {
+        configurable: true,
+        get: () => (exchange.raw = this.attachResponse(trip, onAnswer)),
+        set(res: unknown) {
+          define(request, { res });
+        },
+      });
+      return exchange;
+    };
+    (request as { originalUrl?: string }).originalUrl ??= request.url;
+    return { steps: 0, open, leave: () => {} };
+  }
+
+  private attachResponse(
+    { request, locals }: Trip,
+    onAnswer: (error: unknown) => void,
+  ): ServerResponse {
+    const response = new this.Response(request);
+    captureAnswer(Object.assign(response, { locals }), onAnswer);
+    define(request, { res: response });
+    return response;
   }
 
   // An earlier route, such as `GET /:slug`, gets the request. Nest mounts middleware as routes too.

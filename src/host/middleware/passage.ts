@@ -73,6 +73,7 @@ export class Passage {
   finish(status: number): void {
     for (const exchange of this.exchanges.splice(0)) {
       const { raw } = exchange;
+      if (!raw) continue;
       if (!raw.writableEnded) raw.statusCode = status;
       define(raw, { finished: true, headersSent: true, writableFinished: true });
       const notices: (() => unknown)[] = [

@@ -18,7 +18,8 @@ export interface Trip {
 
 /** A request and a response that goes nowhere. */
 export interface Exchange {
-  readonly raw: ServerResponse;
+  /** Missing until something has asked for it. */
+  raw?: ServerResponse;
   /** Runs one step, which calls `next` unless it answers. */
   take(step: number, next: (error?: unknown) => void): void;
   /** Does what the platform does once a response has been sent. */
@@ -58,7 +59,7 @@ export interface Platform {
   receive(path: string, receiver: Receiver): void;
   /** A request of the platform's own kind, for work that no request has brought. */
   blank(fields: HttpRequest): object;
-  /** Nothing if no middleware applies. With `isFine`, the steps are as small as they can be. */
+  /** May be nothing if no middleware applies. With `isFine`, the steps are as small as they can be. */
   courseOf(trip: Trip, isFine: boolean): Course | undefined;
 }
 
