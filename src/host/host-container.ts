@@ -1,3 +1,4 @@
+import { isPromise } from 'node:util/types';
 import { Injectable, type InjectionToken, Scope as Lifetime, type Type } from '@nestjs/common';
 import { SCOPE_OPTIONS_METADATA, SELF_DECLARED_DEPS_METADATA } from '@nestjs/common/constants.js';
 import { HttpAdapterHost, ModuleRef, ModulesContainer } from '@nestjs/core';
@@ -89,7 +90,7 @@ export function resolveAll<T>(
 ): T[] | Promise<T[]> {
   while (instances.length < resolvers.length) {
     const instance = resolvers[instances.length]!(scope);
-    if (instance instanceof Promise)
+    if (isPromise(instance))
       return instance.then((built) => resolveAll(resolvers, scope, [...instances, built]));
     instances.push(instance);
   }

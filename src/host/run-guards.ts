@@ -1,3 +1,4 @@
+import { isPromise } from 'node:util/types';
 import {
   type CanActivate,
   type ExecutionContext,
@@ -32,7 +33,7 @@ export async function runGuards(
 ): Promise<void> {
   for (const resolve of guards) {
     const guard = resolve(scope);
-    const answer = (guard instanceof Promise ? await guard : guard).canActivate(context);
+    const answer = (isPromise(guard) ? await guard : guard).canActivate(context);
     if (answer !== true && !(await settle(answer)))
       throw new ForbiddenException('Forbidden resource');
   }

@@ -1,3 +1,4 @@
+import { isPromise } from 'node:util/types';
 import type { ArgumentMetadata, ExecutionContext, NestInterceptor, Type } from '@nestjs/common';
 import { isDto, transformedFields } from '../../../lib/schema/index.js';
 import { mapValues } from '../../../lib/schema/plain.js';
@@ -137,7 +138,7 @@ export class Invocation {
 
     for (const parameter of this.arguments) {
       const found = parameter.index < 0 ? [] : this.pipesOf(parameter);
-      const pipes = found instanceof Promise ? await found : found;
+      const pipes = isPromise(found) ? await found : found;
       const value = await validated(parameter, this.incoming(parameter, parts), pipes, strict);
       this.values.set(parameter, value);
       if (parameter.kind === 'fields')
@@ -156,7 +157,7 @@ export class Invocation {
     this.isInvoked = true;
     const { handler, key, substitute } = this.tool.target;
     const found = this.enhancers.instance(this.scope);
-    const instance = found instanceof Promise ? await found : found;
+    const instance = (isPromise(found) ? await found : found) as object | undefined;
     // Read from the instance, where a test's spy or another library's wrapper may stand.
     const method =
       substitute ?? (instance && (Reflect.get(instance, key) as typeof handler)) ?? handler;

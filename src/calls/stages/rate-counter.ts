@@ -1,3 +1,4 @@
+import { isPromise } from 'node:util/types';
 import { RateLimiterMemory } from 'rate-limiter-flexible';
 import { parseDuration } from '../../../lib/values/duration.js';
 import type { RateLimit, RateLimitStore } from '../../options/control-options.js';
@@ -21,7 +22,7 @@ export class RateCounter {
   async consume(key: string): Promise<number | undefined> {
     try {
       const counter = (this.counter ??= this.open());
-      await (counter instanceof Promise ? await counter : counter).consume(key);
+      await (isPromise(counter) ? await counter : counter).consume(key);
       return undefined;
     } catch (refusal) {
       // A limiter rejects with its count when the limit is reached, and with an error when it fails.

@@ -1,5 +1,6 @@
 import type { ServerResponse } from 'node:http';
 import type { Readable } from 'node:stream';
+import { isPromise } from 'node:util/types';
 import { recordOr } from '../../../lib/schema/plain.js';
 import { errorResponse, type HttpResponse } from '../../host/http/http-response.js';
 import type { HttpRequest } from '../../options/auth-options.js';
@@ -34,7 +35,7 @@ export class BodyReader {
     const body = await this.collector.collect(stream, async (bytes) => {
       if ('status' in bytes) return rejected(bytes);
       const admitting = this.budget.admit(bytes);
-      const room = admitting instanceof Promise ? await admitting : admitting;
+      const room = isPromise(admitting) ? await admitting : admitting;
       if ('status' in room) return rejected(room);
       if (room.release) this.releaseAfter(request, response, room.release);
       return parse(bytes, request);
