@@ -5,6 +5,12 @@ import { isRecord } from '../options/rules.js';
 import { encoded, fillPath } from './path-pattern.js';
 import type { Route } from './target.js';
 
+const LATE = Symbol('late');
+
+interface Late {
+  makeResponse?: () => unknown;
+}
+
 /** A call's arguments, by name. */
 export type Arguments = Record<string, unknown>;
 
@@ -44,8 +50,9 @@ export function viewOf(
 ): RequestView {
   const params = textOf(parts.params);
   const query = textOf(parts.query, asQueryText);
-  const own = { params, query, body: parts.body, [REQUEST_CONTEXT_ID]: undefined };
-  if (parts.headers) Object.assign(own, { headers: headersOf(request, parts.headers) });
+  // A copy, as the calls of a batch share their request.
+  const headers = parts.headers ? headersOf(request, parts.headers) : { ...request.headers };
+  const own = { params, query, headers, body: parts.body, [REQUEST_CONTEXT_ID]: undefined };
   if (route) Object.assign(own, located(route, params, query));
   if (route && 'raw' in request && isRecord(request.raw)) {
     // Nest's Fastify adapter reads the URL here, and a cache makes its key of that.
@@ -60,12 +67,25 @@ export function overlay(request: HttpRequest, fields: Partial<HttpRequest>): Htt
   return inheriting({ ...fields, [REQUEST_CONTEXT_ID]: undefined }, request) as HttpRequest;
 }
 
+/** Has `make` called when a view's `res` is first read. Gives false if the request is no view. */
+export function deferResponse(request: HttpRequest, make: () => unknown): boolean {
+  const late = (request as { [LATE]?: Late })[LATE];
+  if (late) late.makeResponse = make;
+  return late !== undefined;
+}
+
 // As if `parent` were the prototype of `own`. V8 is slow to make a prototype of a new object, and
 // slow in all that is then done with either.
 function inheriting(own: object, parent: object): object {
   const holderOf = (key: PropertyKey) => (Object.hasOwn(own, key) ? own : parent);
+  const late: Late = {};
   return new Proxy(own, {
-    get: (_, key, view) => Reflect.get(holderOf(key), key, view) as unknown,
+    get(_, key, view): unknown {
+      if (key === LATE) return late;
+      const holder = holderOf(key);
+      if (key === 'res' && holder === parent && late.makeResponse) return late.makeResponse();
+      return Reflect.get(holder, key, view);
+    },
     set: (_, key, value, view) => Reflect.set(holderOf(key), key, value, view),
     has: (_, key) => key in holderOf(key),
     getPrototypeOf: () => parent,

@@ -3,6 +3,7 @@ import type { AbstractHttpAdapter } from '@nestjs/core';
 import type { HttpRequest } from '../../options/auth-options.js';
 import { mountFirst, ownMiddlewareOf } from '../http/mount-first.js';
 import { isAt } from '../http/own-parser.js';
+import { deferResponse } from '../request-view.js';
 import { isIdleHook } from './adapter-hooks.js';
 import { captureAnswer } from './answer.js';
 import {
@@ -75,6 +76,7 @@ export class ExpressPlatform implements Platform {
     const layers = this.layers.filter(
       ({ handle }) => !skipped.has(handle) && !isIdleHook(this.adapter, handle),
     );
+    if (layers.length === 0) return this.emptyCourse(trip);
     const [path = '/'] = (request.url ?? '/').split('?', 1);
     const applies = (each: Layer) => each.handle.length !== ERROR_HANDLER_ARITY && each.match(path);
     if (!layers.some(applies)) return this.emptyCourse(trip);
@@ -104,14 +106,8 @@ export class ExpressPlatform implements Platform {
     const { request } = trip;
     const open = (onAnswer: (error: unknown) => void) => {
       const exchange: Exchange = { take: (_step, next) => next() };
-      if (Object.hasOwn(request, 'res')) return exchange;
-      Object.defineProperty(request, 'res', {
-        configurable: true,
-        get: () => (exchange.raw = this.attachResponse(trip, onAnswer)),
-        set(res: unknown) {
-          define(request, { res });
-        },
-      });
+      const make = () => (exchange.raw = this.attachResponse(trip, onAnswer));
+      if (!deferResponse(request, make) && !Object.hasOwn(request, 'res')) make();
       return exchange;
     };
     (request as { originalUrl?: string }).originalUrl ??= request.url;

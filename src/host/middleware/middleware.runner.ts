@@ -88,10 +88,13 @@ export class MiddlewareRunner {
     overlooked: number[],
     more?: Record<string, string>,
   ): Promise<Passage> {
-    // A copy, as other calls may share the request. An answer that was compressed could not be read.
-    const { 'accept-encoding': _encodings, ...headers } = request.headers;
-    Object.assign(headers, more);
-    define(request, { [NO_CREDENTIAL]: hasNoCredential(request), [SKIPPED]: skipped, headers });
+    const isBare = hasNoCredential(request);
+    if (course.steps > 0 || more || isBare) {
+      // An answer that was compressed could not be read.
+      const { 'accept-encoding': _encodings, ...headers } = request.headers;
+      Object.assign(headers, more);
+      define(request, { [NO_CREDENTIAL]: isBare, [SKIPPED]: skipped, headers });
+    }
     if (!('socket' in request)) dress(request, platform);
     const passage = new Passage(course, overlooked);
     await passage.enter(this.settings.limits.timeout);

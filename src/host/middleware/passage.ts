@@ -15,8 +15,9 @@ export class Passage {
     private readonly overlooked: number[],
   ) {}
 
-  /** Resolves at the last `next()`. Rejects with what middleware throws or answers. */
-  enter(timeout: number): Promise<void> {
+  /** Resolves at the last `next()`. Rejects with what middleware throws or answers. With no steps, there is no wait. */
+  enter(timeout: number): Promise<void> | undefined {
+    if (this.course.steps === 0) return void this.exchanges.push(this.course.open(() => {}));
     return new Promise((resolve, reject) => {
       let step = 0;
       let exchange: Exchange | undefined;

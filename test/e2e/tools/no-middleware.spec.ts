@@ -46,6 +46,11 @@ class DeskController {
 
 @Injectable()
 class Errands {
+  @Tool(open('stamp_errand'))
+  stamp(@Req() request) {
+    return new DeskController().stamp(request);
+  }
+
   @Workflow(open('visit'))
   visit(@McpContext() wf) {
     return wf.call('visit', 'guarded', {});
@@ -74,10 +79,13 @@ describe.each([
     expect((await host.call('wf_visit')).data).toMatchObject({ output: { isIn: true } });
   });
 
-  it('does not share its headers with the other calls of a batch', async () => {
-    const { json } = await host.post([toolCall('stamp', {}, 1), toolCall('stamp', {}, 2)]);
-    expect(json.map(({ result }) => result.structuredContent.found)).toEqual([null, null]);
-  });
+  it.each(['stamp', 'stamp_errand'])(
+    'does not share its headers with the other calls of a batch to %s',
+    async (name) => {
+      const { json } = await host.post([toolCall(name, {}, 1), toolCall(name, {}, 2)]);
+      expect(json.map(({ result }) => result.structuredContent.found)).toEqual([null, null]);
+    },
+  );
 
   it("asks for its handler's version", async () => {
     expect((await host.call('version')).data).toEqual({ version: '2' });
