@@ -1,5 +1,6 @@
 // Checks the manual: its TypeScript examples compile, its links lead somewhere, and the README
-// lists every page. Takes another project's folder, for tests.
+// lists every page. Of the changelog it checks only the links.
+// Takes another project's folder, for tests.
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { compileExamples } from '../test/docs/compile.js';
@@ -12,10 +13,11 @@ const base = process.argv[2] ?? root;
 const manual = readdirSync(join(base, 'docs'), { recursive: true, encoding: 'utf8' })
   .filter((file) => file.endsWith('.md'))
   .map((file) => `docs/${file}`);
-const pages = ['README.md', 'sample-app/README.md', ...manual]
+const pages = ['README.md', 'CHANGELOG.md', 'sample-app/README.md', ...manual]
   .filter((file) => existsSync(join(base, file)))
   .map((file) => readPage(base, file));
-const examples = pages.flatMap(examplesOf);
+// A changelog's examples may be those of an earlier release.
+const examples = pages.filter(({ file }) => file !== 'CHANGELOG.md').flatMap(examplesOf);
 
 const problems = [
   ...pages.flatMap((page) => brokenLinks(base, page)),

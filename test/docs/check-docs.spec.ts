@@ -8,6 +8,11 @@ const README = `# Project
 | [Good](docs/good.md#the-apps-code) | [again](docs/good.md#the-apps-code-1) |
 [No file](docs/gone.md) and [no heading](docs/good.md#not-a-heading), but \`[code](gone.md)\`
 `;
+const CHANGELOG = `[Moved](docs/old.md)
+~~~ts
+removedLongAgo();
+~~~
+`;
 const GOOD = `## The app's \`code\`
 ## The app's \`code\`
 <!-- context: declare const delay: number; -->
@@ -44,6 +49,7 @@ it('reports each broken link, unlisted page and faulty example at its line', () 
   try {
     mkdirSync(join(base, 'docs'));
     writeFileSync(join(base, 'README.md'), README);
+    writeFileSync(join(base, 'CHANGELOG.md'), CHANGELOG);
     writeFileSync(join(base, 'docs/good.md'), GOOD.replaceAll('\n', '\r\n'));
     writeFileSync(join(base, 'docs/bad.md'), BAD);
 
@@ -54,6 +60,7 @@ it('reports each broken link, unlisted page and faulty example at its line', () 
     expect(stderr.trim().split('\n')).toEqual([
       'README.md:3: docs/gone.md leads to no file.',
       'README.md:3: docs/good.md#not-a-heading leads to no heading.',
+      'CHANGELOG.md:1: docs/old.md leads to no file.',
       'README.md: its table does not list docs/bad.md.',
       expect.stringMatching(/^docs\/bad.md:2: .*no exported member 'Missing'/),
       expect.stringMatching(/^docs\/bad.md:5: .*not assignable/),
