@@ -36,6 +36,8 @@ import { asArguments } from './as-arguments.js';
 
 const RESTORE_HINT =
   ' (a run has no credential of its own: if a guard needs one, make auth.restore a function)';
+const HEADERS_HINT =
+  ' (check that auth.restore gives the headers or the session that the guard reads)';
 
 /** The run that makes a call. */
 type Calling = Pick<RunContext, 'runId' | 'subjects'>;
@@ -219,7 +221,7 @@ export class StepCaller {
 
   private errorFor(failure: Failure): EngineError {
     const { outcome, message, status, transient, retryAfter, byGuard, acted, isFinal } = failure;
-    const hint = byGuard && !this.settings.auth.restore ? RESTORE_HINT : '';
+    const hint = byGuard ? this.hintOnGuard(status) : '';
     const code = failure.code === 'key_conflict' ? failure.code : outcome;
     return new EngineError(code, message + hint, {
       status,
@@ -228,5 +230,10 @@ export class StepCaller {
       delay: retryAfter,
       uncertain: acted ?? (outcome === 'timeout' || outcome === 'cancelled'),
     });
+  }
+
+  private hintOnGuard(status?: number): string {
+    if (!this.settings.auth.restore) return RESTORE_HINT;
+    return status === 401 ? HEADERS_HINT : '';
   }
 }

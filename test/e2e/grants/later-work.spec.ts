@@ -1,5 +1,5 @@
 import { ForbiddenException, Injectable, Module } from '@nestjs/common';
-import { McpContext, Workflow, WorkflowsService } from 'nest-durable-mcp';
+import { McpContext, Tool, Workflow, WorkflowsService } from 'nest-durable-mcp';
 import { useApp } from '../../support/app.js';
 import { until } from '../../support/until.js';
 import { connectAgent, jwt, JwtGuard, jwtShop, publicUrl, restored } from './shop.js';
@@ -120,5 +120,28 @@ describe("the credential that auth.restore made for a grant's run", () => {
     expect(line).toContain(`${place} refused Bearer [redacted]`);
     expect((await workflows.wait(runId)).status).toBe('completed');
     for (const secret of restored) expect(host.logs.join()).not.toContain(secret);
+  });
+});
+
+describe('a run whose restore leaves out the header that the guard reads', () => {
+  @Injectable()
+  class Till {
+    @Tool({ name: 'count', description: 'Count the till', roles: ['clerk'], readOnly: true })
+    count() {}
+
+    @Workflow({ name: 'close', description: 'Close the till', roles: ['clerk'] })
+    close(@McpContext() wf) {
+      return wf.call('count', 'count', {});
+    }
+  }
+  const restore = ({ id, roles, tenant }) => ({ user: { sub: id, roles, tenant } });
+  const host = useApp(() => ({ ...jwtShop({ auth: { restore } }), providers: [Till] }));
+
+  it('fails with a message that names auth.restore', async () => {
+    const token = jwt.sign({ sub: 'clerk', roles: ['clerk'], tenant: 'a' });
+    const { runId } = (await host.call('wf_close', {}, token)).data;
+    const { error } = await host.app.get(WorkflowsService).wait(runId);
+
+    expect(error.message).toContain('Unauthorized (check that auth.restore gives the headers');
   });
 });
