@@ -107,9 +107,15 @@ export class EndpointAuthenticator {
     const hint = credential
       ? ` The ${credential.kind} is valid, but the app's own guard refused it: see auth.decorators.`
       : grantHint(request);
-    await this.record(request, 'unauthenticated', message + (hint || this.tokenHint(request)));
+    await this.record(
+      request,
+      'unauthenticated',
+      withHint(message, hint || this.tokenHint(request)),
+    );
     const text = status === 403 ? 'This endpoint needs a valid credential.' : message;
-    return errorResponse(401, text + hint, { headers: this.challenges.forCredential(request) });
+    return errorResponse(401, withHint(text, hint), {
+      headers: this.challenges.forCredential(request),
+    });
   }
 
   /** Records a request that ends before any tool is reached, and gives the row's id. */
@@ -127,9 +133,15 @@ export class EndpointAuthenticator {
   watch(request: IncomingMessage, response: ServerResponse): void {
     const writeHead = response.writeHead.bind(response) as (...args: unknown[]) => ServerResponse;
     response.writeHead = (status: number, ...rest: unknown[]) => {
-      if ((status === 401 || status === 403) && !(SEEN in request)) {
+      if (status < 300 || SEEN in request) return writeHead(status, ...rest);
+      // A refused grant's request goes on without its headers, which middleware may miss in any way.
+      const fault = exchangeOf(request)?.fault;
+      if (fault !== undefined && status !== 429) status = 401;
+      if (status === 401 || status === 403) {
         if (status === 401 && !response.hasHeader('www-authenticate'))
-          response.setHeaders(new Map(Object.entries(this.challenges.forCredential(request))));
+          response.setHeaders(
+            new Map(Object.entries(this.challenges.forCredential(request, fault))),
+          );
         void this.record(
           request,
           'unauthenticated',
@@ -237,4 +249,8 @@ function grantHint(request: HttpRequest): string {
   const exchange = exchangeOf(request);
   if (!exchange) return '';
   return exchange.fault === undefined ? RESTORE_HINT : ` ${exchange.fault}`;
+}
+
+function withHint(message: string, hint: string): string {
+  return hint && !/[.!?]$/.test(message) ? `${message}.${hint}` : message + hint;
 }

@@ -7,6 +7,7 @@ import { Passport } from 'passport';
 import { McpGrantsModule } from 'nest-durable-mcp/grants';
 import { clientsOf, ERAS, PLATFORMS, toolCall, useApp, withApp } from '../../support/app.js';
 import { RolesGuard } from '../../support/auth.js';
+import { until } from '../../support/until.js';
 import { connectAgent, jwt, jwtShop, publicUrl, restored, Shop, users } from './shop.js';
 
 const boss = jwt.sign({ sub: 'boss', roles: ['manager'], tenant: 'a' });
@@ -121,6 +122,30 @@ describe.each(PLATFORMS)('a grant in an app with a JWT guard, on %s', (platform)
     expect(status).toBe(503);
     expect(text).not.toContain('directory');
     expect(host.logs.join()).toContain('The directory is down.');
+  });
+});
+
+describe.each(PLATFORMS)('a grant in an app whose middleware needs a header, on %s', (platform) => {
+  const needsBranch = (request, response, next) => {
+    if (request.headers['x-branch']) return next();
+    response.statusCode = 400;
+    response.end('X-Branch is required');
+  };
+  const host = useApp(() => ({ ...jwtShop(), platform, setup: (app) => app.use(needsBranch) }));
+
+  it('gets an audited 401 with a challenge once it is revoked', async () => {
+    const { token, revoke } = await connectAgent(host);
+    await revoke();
+    const { status, headers } = await fetch(host.url, {
+      method: 'POST',
+      headers: { authorization: `Bearer ${token}`, 'x-branch': 'north' },
+      body: JSON.stringify(toolCall('me')),
+    });
+
+    expect(status).toBe(401);
+    expect(headers.get('www-authenticate')).toContain('error="invalid_token"');
+    const row = await until(async () => (await host.audit({ outcome: 'unauthenticated' }))[0]);
+    expect(row.error).toContain('has been revoked');
   });
 });
 
