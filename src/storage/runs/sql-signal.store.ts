@@ -6,9 +6,10 @@ import type {
   RunFailure,
   RunRecord,
 } from '../../../lib/engine/index.js';
+import type { Executor } from '../connections/executor.js';
 import type { Database } from '../database.js';
 import { payload } from '../payloads/payload.js';
-import { sql } from '../sql.js';
+import { sql, type Sql } from '../sql.js';
 import { deliverOutbox, runsInOutbox } from './outbox.js';
 import { recordApproval } from './record-approval.js';
 import { detailText, principalText } from './rows.js';
@@ -81,37 +82,21 @@ export class SqlSignalStore {
 
   // The run keeps its failure, so its next pass can only undo.
   retryUndo(run: RunRecord): Promise<boolean> {
-    const { database } = this;
-    return database.retryingTransaction(async (tx) => {
-      if (run.key !== undefined)
-        await (await KeyLock.take(database, tx, run, run.key)).claim({ mayShare: false });
-      const matched = await tx.execute(sql`
-        UPDATE ${database.table('runs')}
-        SET status = 'running', due_at = ${database.dialect.now}, token = NULL, ended_at = NULL, place = NULL,
-          undo_status = NULL, takeovers = 0, signals = signals + 1, deadline_at = NULL
-        WHERE id = ${run.id} AND ended_at = ${run.endedAt} AND signals = ${run.signals}`);
-      if (matched === 0) return false;
-      await tx.execute(sql`
-        DELETE FROM ${database.table('steps')}
-        WHERE run_id = ${run.id} AND kind = 'undo' AND status = 'failed'`);
-      return true;
-    });
+    return this.reopen(run, sql`deadline_at = NULL`, (tx) =>
+      tx.execute(sql`
+        DELETE FROM ${this.database.table('steps')}
+        WHERE run_id = ${run.id} AND kind = 'undo' AND status = 'failed'`),
+    );
   }
 
   retry(run: RunRecord, { reset, principal, timeout }: RetryPlan): Promise<boolean> {
     const { database } = this;
     const steps = database.table('steps');
-    return database.retryingTransaction(async (tx) => {
-      if (run.key !== undefined)
-        await (await KeyLock.take(database, tx, run, run.key)).claim({ mayShare: false });
-      const matched = await tx.execute(sql`
-        UPDATE ${database.table('runs')}
-        SET status = 'running', due_at = ${database.dialect.now}, token = NULL, ended_at = NULL, place = NULL,
-          failure = NULL, undo_status = NULL, cancel_requested = 0, takeovers = 0, signals = signals + 1,
-          deadline_at = ${timeout ? sql`${database.dialect.now} + ${timeout}` : sql`NULL`},
-          principal = ${principalText({ ...run, principal }, { isEncrypted: database.cipher.isOn })}, grant_id = ${principal.grantId ?? null}
-        WHERE id = ${run.id} AND ended_at = ${run.endedAt} AND signals = ${run.signals}`);
-      if (matched === 0) return false;
+    const changes = sql`
+      failure = NULL, cancel_requested = 0, grant_id = ${principal.grantId ?? null},
+      deadline_at = ${timeout ? sql`${database.dialect.now} + ${timeout}` : sql`NULL`},
+      principal = ${principalText({ ...run, principal }, { isEncrypted: database.cipher.isOn })}`;
+    return this.reopen(run, changes, async (tx) => {
       await tx.execute(sql`DELETE FROM ${steps} WHERE run_id = ${run.id} AND kind = 'undo'`);
       for (const { name, detail } of reset) {
         await tx.execute(sql`
@@ -120,6 +105,26 @@ export class SqlSignalStore {
             answer = NULL, answered_at = NULL, ended_at = NULL, detail = ${payload(detailText(detail))}
           WHERE run_id = ${run.id} AND name = ${name}`);
       }
+    });
+  }
+
+  /** Makes an ended run due again, unless it has changed since it was read. */
+  private reopen(
+    run: RunRecord,
+    changes: Sql,
+    resetSteps: (tx: Executor) => Promise<unknown>,
+  ): Promise<boolean> {
+    const { database } = this;
+    return database.retryingTransaction(async (tx) => {
+      if (run.key !== undefined)
+        await (await KeyLock.take(database, tx, run, run.key)).claim({ mayShare: false });
+      const matched = await tx.execute(sql`
+        UPDATE ${database.table('runs')}
+        SET status = 'running', due_at = ${database.dialect.now}, token = NULL, ended_at = NULL, place = NULL,
+          undo_status = NULL, takeovers = 0, signals = signals + 1, ${changes}
+        WHERE id = ${run.id} AND ended_at = ${run.endedAt} AND signals = ${run.signals}`);
+      if (matched === 0) return false;
+      await resetSteps(tx);
       return true;
     });
   }
