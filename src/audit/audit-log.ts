@@ -9,7 +9,7 @@ import { AuditEntry } from './audit-entry.js';
 import { kindOfAction } from './audit-kind.js';
 import { findRecords, tallyRecords } from './audit-query.js';
 import { type AuditRow, toRecord, toRow } from './audit-row.js';
-import { auditWrites, insertRows } from './audit-writes.js';
+import { auditInsert, auditWrites, insertRows } from './audit-writes.js';
 import type {
   Attempt,
   AuditFilter,
@@ -111,7 +111,8 @@ export class AuditLog {
   /** For a row that is committed with something else: how to `write` it, and to `report` it afterwards. */
   prepare(attempt: Attempt) {
     const row = toRow(attempt, this.options ? this.options.redact : []);
-    return { row, write: insertRows, report: () => this.committed.next(row) };
+    const insert = row.subjects?.length ? undefined : auditInsert;
+    return { row, insert, write: insertRows, report: () => this.committed.next(row) };
   }
 
   /** One page of rows, newest first. Those from before the log was turned off are still found. */

@@ -1,7 +1,7 @@
 import {
+  BatchInsert,
   type Columns,
   type Database,
-  insertBatch,
   SubjectIndex,
   withSubjects,
   type WriteKind,
@@ -29,6 +29,11 @@ const COLUMNS: Columns<AuditRow> = {
 const CHANGING = Object.keys(COLUMNS).filter((column) => column !== 'id');
 const ROW_BYTES = 512;
 
+/** Writes rows that have different ids, without their subjects. */
+export const auditInsert = new BatchInsert('audit', COLUMNS, {
+  onConflict: (dialect) => dialect.upsert(['id'], CHANGING),
+});
+
 /**
  * Writes audit rows in batches, and reports each once it is committed. A row replaces any with
  * its id, and holds its whole count, so sending it twice changes nothing.
@@ -48,8 +53,7 @@ export function auditWrites(committed: (row: AuditRow) => void): WriteKind<Audit
 
 /** Writes rows that have different ids, and their subjects. */
 export async function insertRows(database: Database, rows: AuditRow[]): Promise<void> {
-  const onConflict = database.dialect.upsert(['id'], CHANGING);
-  await insertBatch(database, 'audit', rows, { columns: COLUMNS, onConflict });
+  await auditInsert.send(database, rows);
   const holders = rows.filter(({ subjects }) => subjects?.length);
   if (holders.length === 0) return;
   await new SubjectIndex(database).add(

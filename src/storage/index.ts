@@ -4,7 +4,7 @@ export { Database, type WriteKind } from './database.js';
 export type { Columns } from './dialects/dialect.js';
 export { ErasureStore, type ErasureTarget, isOwnedBy } from './erasure.store.js';
 export { isMisconfigured } from './errors.js';
-export { insertBatch } from './insert-batch.js';
+export { BatchInsert } from './batch-insert.js';
 export { JoinedCall } from './joined-call.js';
 export { mcpMigrations, type McpMigrationsOptions } from './migrations/mcp-migrations.js';
 export { payload } from './payloads/payload.js';

@@ -1,3 +1,5 @@
+type Placeholder = (position: number) => string;
+
 /** A statement or a part of one: its text, and the values that go between the pieces of text. */
 export class Sql {
   constructor(
@@ -6,7 +8,7 @@ export class Sql {
   ) {}
 
   /** Flattens nested fragments into one text and its parameters, which are numbered from 1. */
-  compile(placeholder: (position: number) => string): { text: string; parameters: unknown[] } {
+  compile(placeholder: Placeholder): { text: string; parameters: unknown[] } {
     const parameters: unknown[] = [];
     const render = ({ texts, values }: Sql): string => {
       let text = texts[0] ?? '';
@@ -38,3 +40,37 @@ sql.join = (parts: readonly unknown[], separator = ', '): Sql => {
 
 /** Text that goes into the statement as it is. Never give it anything that a caller wrote. */
 sql.raw = (text: string): Sql => new Sql([text], []);
+
+/** A statement that is sent again and again with other values, so that its text is made only once. */
+export class SqlTemplate {
+  readonly texts: readonly string[];
+  private last?: { placeholder: Placeholder; text: string };
+
+  constructor(private readonly example: Sql) {
+    this.texts = example.compile(() => '\0').text.split('\0');
+  }
+
+  /** The statement with these values in place of the example's. None may be a fragment. */
+  with(values: readonly unknown[]): Sql {
+    return new FilledTemplate(this, values);
+  }
+
+  textFor(placeholder: Placeholder): string {
+    if (this.last?.placeholder !== placeholder)
+      this.last = { placeholder, text: this.example.compile(placeholder).text };
+    return this.last.text;
+  }
+}
+
+class FilledTemplate extends Sql {
+  constructor(
+    private readonly template: SqlTemplate,
+    values: readonly unknown[],
+  ) {
+    super(template.texts, values);
+  }
+
+  override compile(placeholder: Placeholder) {
+    return { text: this.template.textFor(placeholder), parameters: [...this.values] };
+  }
+}

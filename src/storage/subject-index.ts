@@ -1,7 +1,7 @@
 import { digest } from '../../lib/values/digest.js';
+import { BatchInsert } from './batch-insert.js';
 import type { Database } from './database.js';
 import type { Columns } from './dialects/dialect.js';
-import { insertBatch } from './insert-batch.js';
 import { inChunks } from './runs/in-chunks.js';
 import { type Sql, sql } from './sql.js';
 import { fitName } from './text.js';
@@ -33,6 +33,10 @@ const COLUMNS: Columns<Link> = {
   ordinal: ['bigint', ({ ordinal }) => ordinal],
 };
 
+const INSERT = new BatchInsert('subjects', COLUMNS, {
+  onConflict: (dialect) => dialect.insertIgnore(['holder_id', 'anywhere']),
+});
+
 /** Finds rows by what they are about. Adding only ever adds, so it is safe to repeat in any order. */
 export class SubjectIndex {
   constructor(private readonly database: Database) {}
@@ -40,11 +44,10 @@ export class SubjectIndex {
   async add(kind: HolderKind, holders: Holder[]): Promise<void> {
     const { database } = this;
     const links = holders.flatMap((holder) =>
-      (holder.subjects ?? []).map((subject, ordinal) => ({ ...holder, kind, subject, ordinal })),
+      (holder.subjects ?? []).map((subject, ordinal) => ({ kind, subject, ordinal, ...holder })),
     );
-    const onConflict = database.dialect.insertIgnore(['holder_id', 'anywhere']);
     await inChunks(links, async (chunk) => {
-      await insertBatch(database, 'subjects', chunk, { columns: COLUMNS, onConflict });
+      await INSERT.send(database, chunk);
       return [];
     });
   }

@@ -72,12 +72,16 @@ export interface Dialect extends SqlCompiler {
   /** Follows a table's name, where the planner must be held to these indexes to seek in them. */
   useIndexes?(indexes: Sql[]): Sql;
 
+  /** Set where `batchRows` gives one array of `texts` for a lone item, and one for any larger number. */
+  readonly hasArrays?: true;
   /** The items, in order, as the table `batch`, with `new_` before the name of each column. */
   batchRows<Item>(columns: Columns<Item>, items: Item[]): Sql;
   /** What follows FROM to read a batch, and keep its runs from changing. Locks them in order. */
   shareRuns(batch: RunBatch): Sql;
   /** The statement that changes the runs of a batch. Locks them in order. */
   updateRuns(batch: RunBatch, changes: Sql): Sql;
+  /** The same, with an INSERT that reads the rows of the changed runs from `batch`, where that is possible. */
+  updateRunsAnd?(batch: RunBatch, changes: Sql, insert: Sql): Sql;
   /** Leases the runs that no other worker takes first, and gives their ids. */
   claimRuns(executor: Executor, claim: RunClaim): Promise<{ id: string }[]>;
 

@@ -3,7 +3,7 @@ import { newId } from '../../../lib/values/id.js';
 import type { Executor } from '../connections/executor.js';
 import type { Database } from '../database.js';
 import { sql, type Sql } from '../sql.js';
-import { FencedBatch, live } from './fenced-batch.js';
+import { live, owned, updateFenced } from './fenced-statement.js';
 import type { SqlInt } from './rows.js';
 import { signalRun } from './signal-run.js';
 
@@ -36,7 +36,7 @@ export class SqlPlaceStore implements PlaceStore {
 
   async joinQueue(fence: Fence, queue: string): Promise<boolean> {
     const changes = sql`queue = ${queue}, place = COALESCE(run.place, 'queued')`;
-    return (await new FencedBatch(this.database, [{ fence }], {}, live).update(changes))[0]!;
+    return (await updateFenced(this.database, [fence], changes, live))[0]!;
   }
 
   takePlace({ runId, token }: Fence, terms: PlaceTerms): Promise<boolean | undefined> {
@@ -96,8 +96,14 @@ export class SqlPlaceStore implements PlaceStore {
     const { admitted, ended, isEmpty } = await this.plan(tx, queue, departure?.fence.runId);
     await this.lock(tx, [...admitted, departure?.fence.runId, departure?.parentId]);
     if (departure) {
-      const batch = new FencedBatch(database, [departure], {}, undefined, tx);
-      if (!(await batch.update(sql`place = NULL`))[0]) return [];
+      const [isHeld] = await updateFenced(
+        database,
+        [departure.fence],
+        sql`place = NULL`,
+        owned,
+        tx,
+      );
+      if (!isHeld) return [];
     }
     for (const id of ended) {
       await tx.execute(sql`

@@ -25,7 +25,7 @@ import { isReadable, POSTPONE_MS } from '../payloads/unreadable.js';
 import { sql, type Sql } from '../sql.js';
 import { claimRuns, measureRuns } from './claim-runs.js';
 import { dueTimes, upcomingRuns } from './due-runs.js';
-import { FencedBatch, live } from './fenced-batch.js';
+import { live, updateFenced } from './fenced-statement.js';
 import { checkpoints, ends, parkRuns, parks, rewrites, rewriteSteps } from './fenced-writes.js';
 import { inChunks } from './in-chunks.js';
 import { LaneRotation } from './lane.rotation.js';
@@ -256,10 +256,7 @@ export class SqlRunStore extends SqlSignalStore implements RunStore {
   }
 
   private update(fences: Fence[], changes: Sql, on?: Executor): Promise<boolean[]> {
-    const items = fences.map((fence) => ({ fence }));
-    return inChunks(items, (chunk) =>
-      new FencedBatch(this.database, chunk, {}, live, on).update(changes),
-    );
+    return inChunks(fences, (chunk) => updateFenced(this.database, chunk, changes, live, on));
   }
 
   /** Leaves out the runs that hold a value which no key opens. */

@@ -1,9 +1,9 @@
 import type { NewRun, RunRecord } from '../../../lib/engine/index.js';
 import { digest } from '../../../lib/values/digest.js';
+import { BatchInsert } from '../batch-insert.js';
 import type { Executor } from '../connections/executor.js';
 import type { Database, WriteKind } from '../database.js';
 import type { Columns } from '../dialects/dialect.js';
-import { insertBatch } from '../insert-batch.js';
 import { sql } from '../sql.js';
 import { SubjectIndex, withSubjects } from '../subject-index.js';
 import { fitName } from '../text.js';
@@ -39,7 +39,7 @@ const columns: Columns<NewRun> = {
   deadline_at: ['bigint', ({ run, delay = 0 }) => run.timeLeft && delay + run.timeLeft],
   lane: ['text', ({ run, lease }) => (lease || run.status !== 'running' ? null : laneFor(run))],
 };
-const ZEROS = { signals: sql`0`, cancel_requested: sql`0`, takeovers: sql`0` };
+const INSERTS = { plain: insertOf(false), encrypted: insertOf(true) };
 
 /** Stores new runs. For one whose key is taken, gives the run that has it. */
 export const starts: WriteKind<NewRun, RunRecord | undefined> = {
@@ -53,6 +53,8 @@ export const starts: WriteKind<NewRun, RunRecord | undefined> = {
 
 async function store(database: Database, items: NewRun[]): Promise<(RunRecord | undefined)[]> {
   await insert(database, items);
+  if (items.every(({ run, startKey }) => startKey === undefined && !run.subjects))
+    return items.map(() => undefined);
   const keys = items.flatMap(({ startKey }) => startKey ?? []);
   const holders = await findByKey(database, keys);
   const earlier = items.map(({ run, startKey }) => {
@@ -83,29 +85,28 @@ export async function insertFollowUps(
   for (const run of runs) await insert(database, [run], tx);
 }
 
-function insert(database: Database, items: NewRun[], on?: Executor): Promise<void> {
-  const { dialect } = database;
+function insert(database: Database, items: NewRun[], on?: Executor): Promise<unknown> {
   // Replicas that insert the same keys must take them in the same order, or they deadlock.
   const sorted = items.toSorted((a, b) => compare(a.startKey ?? '', b.startKey ?? ''));
-  return insertBatch(
-    database,
+  return INSERTS[database.cipher.isOn ? 'encrypted' : 'plain'].send(database, sorted, on);
+}
+
+function insertOf(isEncrypted: boolean): BatchInsert<NewRun> {
+  return new BatchInsert<NewRun>(
     'runs',
-    sorted,
+    { ...columns, principal: ['text', ({ run }) => principalText(run, { isEncrypted })] },
     {
-      columns: {
-        ...columns,
-        principal: ['text', ({ run }) => principalText(run, { isEncrypted: database.cipher.isOn })],
-      },
-      computed: {
-        due_at: sql`${dialect.now} + batch.new_due_at`,
-        begins_at: sql`${dialect.now} + batch.new_begins_at`,
-        deadline_at: sql`${dialect.now} + batch.new_deadline_at`,
-        ...ZEROS,
-      },
+      computed: ({ now }) => ({
+        due_at: sql`${now} + batch.new_due_at`,
+        begins_at: sql`${now} + batch.new_begins_at`,
+        deadline_at: sql`${now} + batch.new_deadline_at`,
+        signals: sql`0`,
+        cancel_requested: sql`0`,
+        takeovers: sql`0`,
+      }),
       // A conflict is either a taken key or this very write, repeated.
-      onConflict: dialect.insertIgnore(['id']),
+      onConflict: (dialect) => dialect.insertIgnore(['id']),
     },
-    on,
   );
 }
 

@@ -11,7 +11,7 @@ import type { Database } from '../database.js';
 import { transactionDialectOf } from '../dialects/dialect-of.js';
 import type { CheckpointWriter, PendingCheckpoint } from '../dialects/transaction-dialect.js';
 import { sql } from '../sql.js';
-import { live } from './fenced-batch.js';
+import { live } from './fenced-statement.js';
 import { rewriteSteps } from './fenced-writes.js';
 import { TransactionPlaces } from './transaction-places.js';
 import { deadlocked, WatchedTransaction, type Breakdown } from './watched-transaction.js';

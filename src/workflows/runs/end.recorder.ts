@@ -44,9 +44,9 @@ export class EndRecorder implements EndAuditor {
     if (!this.audit.isOn || isDelivery(run.workflow)) return commit();
     const withinCall = this.awaited.endWithinCall(run.id, commit);
     if (withinCall) return withinCall;
-    const { row, write, report } = this.audit.prepare(await this.attemptOf(run, end));
-    const isHeld = await commit({ row, write });
-    if (isHeld) report();
+    const rows = this.audit.prepare(await this.attemptOf(run, end));
+    const isHeld = await commit(rows);
+    if (isHeld) rows.report();
     return isHeld;
   }
 

@@ -2,6 +2,7 @@ import { describe, expect, it } from '@jest/globals';
 import { Injectable } from '@nestjs/common';
 import { McpContext, Workflow, WorkflowsService } from '../../../src/index.js';
 import { useApp } from '../../support/app.js';
+import { dialect } from '../../support/database.js';
 import { until } from '../../support/until.js';
 import { watchStatements } from '../storage/storage-fixture.js';
 
@@ -40,7 +41,8 @@ describe('the statements of workflows', () => {
     const statements = watchStatements(host.dataSource);
     await runTen();
     expect(written(statements).sort((a, b) => a.localeCompare(b))).toEqual([
-      ...Array(3).fill('audit'),
+      // On PostgreSQL, the end's row is in the statement that ends the run.
+      ...Array(dialect === 'postgres' ? 2 : 3).fill('audit'),
       ...Array(2).fill('runs'),
       ...Array(10).fill('steps'),
     ]);

@@ -1,6 +1,6 @@
 import { errorCode } from '../../../../lib/values/errors.js';
 import { PooledConnectionProvider } from '../../connections/pooled-connection.provider.js';
-import { sql } from '../../sql.js';
+import { sql, type Sql } from '../../sql.js';
 import type { Dialect, RunBatch } from '../dialect.js';
 import { createTable, standardSql } from '../standard-sql.js';
 import { batchRows } from './batch-rows.js';
@@ -12,6 +12,12 @@ import { checkServer } from './server.js';
 export const inOrder = ({ rows, runs, where }: RunBatch) =>
   sql`${rows} CROSS JOIN ${runs} WHERE ${where} ORDER BY run.id`;
 
+const lockedBatch = (batch: RunBatch) =>
+  sql`batch AS (SELECT batch.* FROM ${inOrder(batch)} FOR NO KEY UPDATE)`;
+const update = ({ runs }: RunBatch, changes: Sql) =>
+  sql`UPDATE ${runs} SET ${changes} FROM batch WHERE run.id = batch.new_run`;
+const placeholder = (position: number) => `$${position}`;
+
 /** PostgreSQL. */
 export const postgres: Dialect = {
   ...standardSql,
@@ -22,13 +28,14 @@ export const postgres: Dialect = {
   forShare: sql`FOR SHARE`,
   isolation: 'READ COMMITTED',
   bytesOf: (column) => sql`OCTET_LENGTH(${column})`,
-  compile: (statement) => statement.compile((position) => `$${position}`),
+  compile: (statement) => statement.compile(placeholder),
 
+  hasArrays: true,
   batchRows,
   shareRuns: (batch) => sql`${inOrder(batch)} FOR SHARE`,
-  updateRuns: (batch, changes) => sql`
-    WITH batch AS (SELECT batch.* FROM ${inOrder(batch)} FOR NO KEY UPDATE)
-    UPDATE ${batch.runs} SET ${changes} FROM batch WHERE run.id = batch.new_run`,
+  updateRuns: (batch, changes) => sql`WITH ${lockedBatch(batch)} ${update(batch, changes)}`,
+  updateRunsAnd: (batch, changes, insert) =>
+    sql`WITH ${lockedBatch(batch)}, changed AS (${update(batch, changes)}) ${insert}`,
   claimRuns: (executor, { table, due, lease }) =>
     executor.query(sql`
       WITH due AS (${due})
