@@ -272,6 +272,9 @@ export class Engine {
       signals: 0,
       takeovers: 0,
       createdAt: Date.now(),
+      // Its end is spread over a copy, which is far slower if that adds fields.
+      output: undefined,
+      endedAt: undefined,
     };
   }
 

@@ -184,7 +184,7 @@ export class Database implements Executor {
   }
 
   /** Writes one item, together with others of its kind that overlap it. Resolves after the commit. */
-  async write<Item, Result>(kind: WriteKind<Item, Result>, item: Item): Promise<Result> {
+  write<Item, Result>(kind: WriteKind<Item, Result>, item: Item): Promise<Result> {
     let writer = this.writers.get(kind);
     if (!writer) {
       writer = new GroupCommitWriter<unknown, unknown>((items) =>

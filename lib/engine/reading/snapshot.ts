@@ -70,7 +70,10 @@ export function toSnapshot(
   inFlight: InFlight = new Map(),
 ): RunSnapshot {
   const { id, workflow, version, status, undo, parentId, createdAt, endedAt } = run;
-  const byName = new Map(checkpoints.map((checkpoint) => [checkpoint.name, checkpoint]));
+  // Most runs that are shown have neither an attempt in flight nor an undo to look up.
+  const sought =
+    inFlight.size > 0 ? checkpoints : checkpoints.filter(({ kind }) => kind === 'undo');
+  const byName = new Map(sought.map((checkpoint) => [checkpoint.name, checkpoint]));
   const running = [...inFlight]
     .filter(([name]) => !name.startsWith(' ') && byName.get(name)?.endedAt === undefined)
     .map(([name, { startedAt, number }]): StepSnapshot => ({
@@ -94,7 +97,7 @@ export function toSnapshot(
           (each.name !== HOLD.name || each === hold),
       );
   const steps = shown.map((each) => {
-    const step = toStep(each, run, byName.get(undoName(each.name)));
+    const step = toStep(each, run, byName.size > 0 ? byName.get(undoName(each.name)) : undefined);
     const bytes = omitted?.get(each.name);
     return bytes ? { ...step, result: toOmitted(bytes) } : step;
   });
@@ -147,16 +150,12 @@ function toStep(checkpoint: Checkpoint, run: RunRecord, undo?: Checkpoint): Step
   const error = undo?.failure
     ? `Its undo failed: ${undo.failure.shown.message}`
     : checkpoint.failure?.shown.message;
-  return {
-    name,
-    kind,
-    attempts: attempts || 1,
-    startedAt,
-    status: undo?.status === 'completed' ? 'undone' : statusOf(checkpoint, run),
-    ...(error !== undefined && { error }),
-    ...(report !== undefined && { result: decodeValue(report) }),
-    ...(endedAt !== undefined && { endedAt }),
-  };
+  const status = undo?.status === 'completed' ? 'undone' : statusOf(checkpoint, run);
+  const step: StepSnapshot = { name, kind, attempts: attempts || 1, startedAt, status };
+  if (error !== undefined) step.error = error;
+  if (report !== undefined) step.result = decodeValue(report);
+  if (endedAt !== undefined) step.endedAt = endedAt;
+  return step;
 }
 
 function statusOf({ status }: Checkpoint, run: RunRecord): StepSnapshot['status'] {

@@ -64,18 +64,18 @@ export class CheckpointJournal {
   }
 
   /** Commits a step's outcome, and delivers it once all earlier ones have been committed too. */
-  async record(fields: NewCheckpoint, deliver: (checkpoint: Checkpoint) => void): Promise<void> {
+  record(fields: NewCheckpoint, deliver: (checkpoint: Checkpoint) => void): Promise<void> {
     const reservation = this.reserve(fields);
     const { checkpoint } = reservation;
     const rewrite = this.recorded.has(checkpoint.name);
-    const isWritten = await this.lease.write((store, fence) =>
+    const writing = this.lease.write((store, fence) =>
       this.save(store, fence, checkpoint, rewrite).catch((error: unknown) => {
         if (!store.isRefusal(error)) throw error;
         Object.assign(checkpoint, refused(checkpoint, error));
         return this.save(store, fence, checkpoint, rewrite);
       }),
     );
-    if (isWritten) reservation.committed(deliver);
+    return writing.then((isWritten) => (isWritten ? reservation.committed(deliver) : undefined));
   }
 
   /** Commits the state of a step that has not finished. False when the lease is lost. */

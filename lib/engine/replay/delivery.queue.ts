@@ -54,6 +54,8 @@ export function callInTurn<T>(
   method: () => Promise<T>,
   defer: (action: () => void) => void,
 ): Promise<T> {
-  const call = AsyncResource.bind(async () => method());
-  return new Promise((resolve) => defer(() => resolve(call())));
+  const scope = new AsyncResource('WorkflowMethod');
+  return new Promise((resolve) =>
+    defer(() => resolve(scope.runInAsyncScope(async () => method()))),
+  );
 }

@@ -87,14 +87,14 @@ export class OpenStep {
       (presenter.show ? encode(presenter.show(value), Infinity, what) : result);
     this.checkRoom(sizeOf({ result, report: shown || undefined }), what);
     const classes = marker.marks();
-    const detail = classes && { detail: { ...this.detail, classes } };
-    return {
+    const change: StepChange = {
       status: 'completed',
       result,
       report: shown || undefined,
       endedAt: Date.now(),
-      ...detail,
     };
+    if (classes) change.detail = { ...this.detail, classes };
+    return change;
   }
 
   /** Throws if the run has no room for a value of this size. */

@@ -23,7 +23,10 @@ export interface ChildControl {
 
 /** Calls the functions of steps, and deals with those that block the process. */
 export interface StallWatch {
-  call(run: RunRecord, step: string, fn: () => unknown): Promise<unknown>;
+  /** For a step that has stalled before, lengthens the leases until the function that it gives is called. */
+  prepare(run: RunRecord, step: string): Promise<() => void> | undefined;
+  /** Counts a step as in flight, until the function that this gives is called. */
+  watch(run: RunRecord, step: string): () => void;
 }
 
 /** Follows a replay, and says when a step that the run has not recorded may begin. */

@@ -15,11 +15,12 @@ export type AttemptFunction = (attempt: StepAttempt) => Promise<void>;
 
 /** Performs a step that is a function. */
 export function callFunction(step: OpenStep, fn: StepFunction, maxBytes?: number): Promise<void> {
-  const guarded: StepFunction = (context) => context.begin().then(() => fn(context));
-  return runAttempts(step, async (attempt) => {
-    const value = await attempt.race(step.options.atMostOnce ? guarded : fn);
-    await step.finish(completionOf(step, value, maxBytes));
-  });
+  const call: StepFunction = step.options.atMostOnce
+    ? (context) => context.begin().then(() => fn(context))
+    : fn;
+  return runAttempts(step, (attempt) =>
+    attempt.race(call).then((value) => step.finish(completionOf(step, value, maxBytes))),
+  );
 }
 
 function completionOf(step: OpenStep, value: unknown, maxBytes?: number): StepChange {

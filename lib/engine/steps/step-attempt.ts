@@ -2,6 +2,7 @@ import { parseDuration } from '../../values/duration.js';
 import { EngineError } from '../engine-error.js';
 import type { HostStepContext } from '../run-context.js';
 import { totalUsage } from '../store/records.js';
+import { AttemptContext } from './attempt-context.js';
 import { Countdown } from './countdown.js';
 import type { OpenStep } from './open-step.js';
 
@@ -27,7 +28,7 @@ export class StepAttempt {
     return this.timed(true, () => {
       return new Promise((resolve, reject) => {
         this.stopWaiting = reject;
-        this.call(fn).then(resolve, reject);
+        void this.call(fn, resolve, reject);
       });
     });
   }
@@ -35,7 +36,7 @@ export class StepAttempt {
   /** The same, but it waits: a function that outlived its transaction would write outside it. */
   runToEnd(fn: StepFunction): Promise<unknown> {
     return this.timed(false, async () => {
-      const value = await this.call(fn);
+      const value = await new Promise((resolve, reject) => void this.call(fn, resolve, reject));
       if (this.reason) throw this.reason;
       return value;
     });
@@ -46,12 +47,25 @@ export class StepAttempt {
     this.abort(new EngineError(code, message, { uncertain: this.stopWaiting !== undefined }));
   }
 
-  private call(fn: StepFunction): Promise<unknown> {
+  private async call(
+    fn: StepFunction,
+    resolve: (value: unknown) => void,
+    reject: (error: unknown) => void,
+  ): Promise<void> {
     const { pass, name } = this.step;
-    return pass.stalls.call(pass.run, name, () => {
+    let shorten, stopWatching;
+    try {
+      const lengthening = pass.stalls.prepare(pass.run, name);
+      shorten = lengthening && (await lengthening);
+      stopWatching = pass.stalls.watch(pass.run, name);
       if (this.reason) throw this.reason;
-      return fn(this.context());
-    });
+      resolve(await fn(this.context()));
+    } catch (error) {
+      reject(error);
+    } finally {
+      shorten?.();
+      stopWatching?.();
+    }
   }
 
   private abort(reason: EngineError): void {
@@ -66,7 +80,7 @@ export class StepAttempt {
     this.stopWaiting?.(this.reason);
   }
 
-  private async timed(uncertain: boolean, work: () => Promise<unknown>): Promise<unknown> {
+  private timed(uncertain: boolean, work: () => Promise<unknown>): Promise<unknown> {
     const { name, options } = this.step;
     if (options.timeout === undefined) return work();
     const timeout = parseDuration(options.timeout);
@@ -87,21 +101,18 @@ export class StepAttempt {
     return this.controller.signal;
   }
 
+  idempotencyKey(): string {
+    return this.step.key;
+  }
+
   private context(): HostStepContext {
-    const { step } = this;
-    const signal = () => this.signal();
-    // Getters, because many steps use neither and both cost more than the rest of a step.
-    return {
-      attempt: this.number,
-      get idempotencyKey() {
-        return step.key;
-      },
-      get signal() {
-        return signal();
-      },
-      begin: () => this.begin(),
-      use: (usage) => void (step.detail.usage = totalUsage([step.detail.usage, usage])),
-    };
+    const { detail } = this.step;
+    return new AttemptContext(
+      this,
+      this.number,
+      () => this.begin(),
+      (usage) => void (detail.usage = totalUsage([detail.usage, usage])),
+    );
   }
 
   private async begin(): Promise<void> {

@@ -39,7 +39,9 @@ export class StepRunner implements StepSource {
     if (kind === 'undo') return undefined;
     const invalid = checkStep(name, () => request.check());
     if (invalid) return invalid;
-    const used = [name, ...formerNames(request.options)].find((each) => this.names.has(each));
+    const used = this.names.has(name)
+      ? name
+      : formerNames(request.options).find((each) => this.names.has(each));
     if (used !== undefined) {
       const fix = "Give each step a name of its own; in a loop, add the item's id.";
       return new EngineError(

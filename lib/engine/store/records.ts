@@ -235,9 +235,9 @@ export function sizeOf({
   detail,
 }: Pick<Partial<Checkpoint>, 'result' | 'report' | 'detail'>): number {
   const question = detail?.question && JSON.stringify(detail.question);
-  return (
-    Buffer.byteLength(result ?? '') +
-    Buffer.byteLength(report ?? '') +
-    Buffer.byteLength(question ?? '')
-  );
+  return bytesOf(result) + bytesOf(report) + bytesOf(question);
+}
+
+function bytesOf(text?: string): number {
+  return text ? Buffer.byteLength(text) : 0;
 }

@@ -28,18 +28,18 @@ export class StallDetector implements StallWatch {
     renewer.onTick = () => this.check();
   }
 
-  async call(run: RunRecord, step: string, fn: () => unknown): Promise<unknown> {
+  prepare(run: RunRecord, step: string): Promise<() => void> | undefined {
+    const stall = this.known.size > 0 ? this.longestStallOf({ run, step }) : 0;
+    return stall ? this.renewer.lengthen(2 * stall + this.options.lease) : undefined;
+  }
+
+  watch(run: RunRecord, step: string): () => void {
     const call = { run, step };
-    const stall = this.known.size > 0 ? this.longestStallOf(call) : 0;
-    const release = stall ? await this.renewer.lengthen(2 * stall + this.options.lease) : undefined;
     this.inFlight.add(call);
-    try {
-      return await fn();
-    } finally {
-      release?.();
+    return () => {
       this.check(call);
       this.inFlight.delete(call);
-    }
+    };
   }
 
   // A step that ends before any timer has had its turn is most likely the one that kept them waiting.

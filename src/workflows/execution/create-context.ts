@@ -16,6 +16,16 @@ export interface RunPass {
   caller: RunCaller;
 }
 
+const CALLER = Symbol('caller');
+// One getter for all: V8 keeps whatever a literal's own getter refers to until its next full collection.
+const PRINCIPAL = {
+  enumerable: true,
+  configurable: true,
+  get(this: { [CALLER]: RunCaller }) {
+    return this[CALLER].current.principal;
+  },
+};
+
 /** A workflow's context for one pass. Its members can be destructured. */
 export function createContext(
   run: RunContext,
@@ -76,12 +86,10 @@ export function createContext(
     child,
     call,
     input,
-    get principal() {
-      return caller.current.principal;
-    },
   };
+  Object.defineProperty(context, CALLER, { value: caller });
   // The engine knows only that results are data. Their types are the workflow's to state.
-  return context as WorkflowContext;
+  return Object.defineProperty(context, 'principal', PRINCIPAL) as unknown as WorkflowContext;
 }
 
 function withoutAttempts({

@@ -1,4 +1,4 @@
-import { context, propagation } from '@opentelemetry/api';
+import { context, propagation, ProxyTracer, trace } from '@opentelemetry/api';
 import type { Observer } from '../../../lib/engine/index.js';
 import { continuing, markFailed, traced } from '../../calls/tracing.js';
 
@@ -21,10 +21,9 @@ export const runSpans: Observer = {
         if (status === 'failed') markFailed(span, failure?.code ?? status);
       },
     ),
-  attempt: ({ id }, step, attempt, work) =>
-    traced(
-      `step ${step.trim()}`,
-      { attributes: { 'mcp.run.id': id, 'mcp.step.attempt': attempt } },
-      work,
-    ),
+  attempt({ id }, step, attempt, work) {
+    if (trace.getTracer('nest-durable-mcp') instanceof ProxyTracer) return work();
+    const attributes = { 'mcp.run.id': id, 'mcp.step.attempt': attempt };
+    return traced(`step ${step.trim()}`, { attributes }, work);
+  },
 };

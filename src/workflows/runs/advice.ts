@@ -38,7 +38,7 @@ export function withAdvice(
 ): Run {
   const notices = (output as DataResult | undefined)?.notices ?? [];
   const advice = adviceOnObstacle(obstacle) ?? adviceOnWaits(run) ?? adviceOnStatus(run, parentId);
-  return { ...run, next: [advice, ...noticeOfOmitted(run), ...notices].join(' ') };
+  return Object.assign({}, run, { next: [advice, ...noticeOfOmitted(run), ...notices].join(' ') });
 }
 
 /** The advice for an owner who is shown only a run's status and waits. */

@@ -18,7 +18,7 @@ export async function startForApp(
   calls: CallService,
   { input, ...request }: AppStart,
 ): Promise<string> {
-  const end = await calls.call({ ...request, arguments: asArguments(input) });
+  const end = await calls.call({ arguments: asArguments(input), ...request });
   if (request.joined?.failure) throw request.joined.failure;
   if (end.kind === 'failure') throw exceptionFor(end);
   return runIdOf(end);

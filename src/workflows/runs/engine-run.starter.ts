@@ -56,29 +56,25 @@ export class EngineRunStarter implements RunStarter {
     const input = call.invocation.sent();
     const deployment = call.tool.deploymentOf?.(input as never);
     const transaction = call.request.joined && runsIn(call.request.joined);
-    const run = {
-      id,
-      workflow,
-      deployment,
-      key: keyOf(call),
-      subjects: call.audit.subjects,
-      transaction,
-      input,
-      scheduledAt,
-      delay,
-      principal: caller.principal,
-    };
-    const isFromApp = origin === 'app';
+    const key = keyOf(call);
     const { traceparent: _active, ...traceFields } = activeCarrier();
-    const trace = { traceparent, ...(Object.keys(traceFields).length > 0 && { traceFields }) };
     try {
-      const concurrencyKey = concurrencyKeyOf(call.invocation);
       const { runId, created } = await this.engine.start({
-        ...run,
-        ...trace,
-        isFromApp,
+        id,
+        workflow,
+        deployment,
+        key,
+        subjects: call.audit.subjects,
+        transaction,
+        input,
+        scheduledAt,
+        delay,
+        principal: caller.principal,
+        traceparent,
+        traceFields: Object.keys(traceFields).length > 0 ? traceFields : undefined,
+        isFromApp: origin === 'app',
         idempotencyKey,
-        concurrencyKey,
+        concurrencyKey: concurrencyKeyOf(call.invocation),
         parent,
       });
       if (!created) await this.requireCovered(caller, runId);

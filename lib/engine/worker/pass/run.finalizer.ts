@@ -47,7 +47,8 @@ export class RunFinalizer {
     const isPartial = checkpoints.some(
       ({ status, detail }) => status === 'failed' && detail.optional,
     );
-    return { ...outcome, status: isPartial ? 'partial' : 'completed', endedAt: Date.now() };
+    const status = isPartial ? 'partial' : 'completed';
+    return { status, output: outcome.output, endedAt: Date.now() };
   }
 
   private async undoAll(failure: RunFailure): Promise<RunEnd['undo']> {

@@ -44,7 +44,7 @@ export class Trial implements PassContext, StepSource {
   readonly guard: HistoryGuard;
   readonly activity = new ActivityCounter(() => this.advance());
   readonly attempts = new Map<string, AttemptInFlight>();
-  readonly stalls = { call: refuse };
+  readonly stalls = { prepare: refuse, watch: () => ignore };
   readonly children = { cancel: refuse, retry: refuse };
   readonly block = ignore;
   readonly drain = ignore;
