@@ -1,4 +1,5 @@
 // One replica of a fleet: a worker, or the web replica that starts runs and waits for them.
+// Without `fleet`, it has no BullMQ and polls.
 import 'reflect-metadata';
 import { setTimeout as pause } from 'node:timers/promises';
 import { Injectable, Module } from '@nestjs/common';
@@ -45,7 +46,7 @@ Module({
       rateLimit: false,
       workflows: { worker: true, ...workflows },
     }),
-    McpBullMqModule.forRoot(fleet),
+    ...(fleet ? [McpBullMqModule.forRoot(fleet)] : []),
   ],
   providers: [Jobs],
 })(App);
