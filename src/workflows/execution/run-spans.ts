@@ -22,6 +22,7 @@ export const runSpans: Observer = {
       },
     ),
   attempt({ id }, step, attempt, work) {
+    // Until the app has an SDK, its tracer is a stand-in that records nothing.
     if (trace.getTracer('nest-durable-mcp') instanceof ProxyTracer) return work();
     const attributes = { 'mcp.run.id': id, 'mcp.step.attempt': attempt };
     return traced(`step ${step.trim()}`, { attributes }, work);

@@ -200,3 +200,18 @@ describe('an idempotency key', () => {
     });
   });
 });
+
+describe("a step's context", () => {
+  it('keeps its key and its signal when it is spread', async () => {
+    const seen: any[] = [];
+    const { start, settled } = storage.replica((wf) =>
+      wf.step('a', (context) => void seen.push(context, { ...context })),
+    );
+    await settled(await start(1));
+    const [context, copy] = seen;
+    expect(copy.idempotencyKey).toMatch(/^[\da-f]{32}$/);
+    expect(copy.idempotencyKey).toBe(context.idempotencyKey);
+    expect(copy.signal).toBeInstanceOf(AbortSignal);
+    expect(copy.signal).toBe(context.signal);
+  });
+});

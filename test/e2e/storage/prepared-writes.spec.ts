@@ -31,6 +31,8 @@ describe('the rows of a batch', () => {
     const expected = items.map(({ n, text }) => [n, text ?? null, null]);
     expect(await read(items)).toEqual(expected);
     for (const item of items) expect(await read([item])).toEqual([expected[item.n]]);
+    const [none, empty] = [items.at(-1), expected.at(-1)];
+    for (const item of items) expect(await read([item, none])).toEqual([expected[item.n], empty]);
   });
 });
 

@@ -1,5 +1,6 @@
 import { describe, expect, it, jest } from '@jest/globals';
 import { newId } from '../../../lib/values/id.js';
+import { AuditLog } from '../../../src/audit/index.js';
 import { Database, sql } from '../../../src/storage/index.js';
 import { RunPruner, SqlRunStore } from '../../../src/storage/runs/index.js';
 import { dialect } from '../../support/database.js';
@@ -61,6 +62,28 @@ describe('SqlRunStore', () => {
       run: { ...start.run, ...done },
       checkpoints: [step('a')],
     });
+  });
+
+  it("commits an end's audit row once, and only with the end", async () => {
+    const database = new Database(storage.dataSource);
+    const log = new AuditLog(database, { redact: [] });
+    const store = new SqlRunStore(database, undefined, {
+      end: ({ id }, _, commit) =>
+        commit(log.prepare({ id, runId: id, kind: 'end', at: new Date(), outcome: 'ok' })),
+    });
+    const end = (fence) =>
+      store.end(fence, done as any, { run: record({ id: fence.runId }) as any });
+    const stale = { ...(await leased()), token: newId() };
+    const fences = [await leased(), await leased(), stale, await leased()];
+
+    expect(await end(stale)).toBe(false);
+    for (let sends = 0; sends < 2; sends++)
+      expect(await Promise.all(fences.map(end))).toEqual([true, true, false, true]);
+    const held = fences.filter((fence) => fence !== stale).map(({ runId }) => runId);
+    const { items } = await log.find();
+    expect(items.map(({ runId }) => runId).reverse()).toEqual(held);
+    const histories = await Promise.all(fences.map(({ runId }) => store.read(runId)));
+    expect(histories.map((history) => history?.run.output)).toEqual(['2', '2', undefined, '2']);
   });
 
   it("refuses a stale owner's writes, and keeps the others of their batch", async () => {
