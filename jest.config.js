@@ -6,7 +6,7 @@ const usesAi7 = process.env.TEST_AI_SDK === '7';
 if (usesAi7) installApart('test/ai7');
 
 export default {
-  testEnvironment: 'node',
+  testEnvironment: '<rootDir>/test/support/environment.js',
   roots: ['<rootDir>/test', '<rootDir>/sample-app/test'],
   testMatch: ['**/*.spec.ts'],
   testTimeout: 30_000,

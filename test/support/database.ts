@@ -21,7 +21,9 @@ export function connectionOptions(url): any {
   // A test's server has no TLS, without which MySQL 8 needs this to check a password.
   if (url.startsWith('mysql:'))
     return { type: 'mysql', url, extra: { allowPublicKeyRetrieval: true } };
-  return { type: 'better-sqlite3', driver: libsql, database: url };
+  // Tests kill processes and never the machine, so a commit need not wait for the disk.
+  const prepareDatabase = (native) => native.exec('PRAGMA synchronous = OFF');
+  return { type: 'better-sqlite3', driver: libsql, database: url, prepareDatabase };
 }
 
 /** An empty database of the test's own. `url` can be handed to a child process. */
