@@ -8,7 +8,7 @@ import { parseArgs } from 'node:util';
 import * as app from './app.js';
 import { together } from './run.js';
 import { checkServing } from './serving.js';
-import { installFromGit, pack, snapshot } from './sources.js';
+import { pack, snapshot } from './sources.js';
 
 const APPS = ['nest11', 'nest12'];
 
@@ -18,32 +18,23 @@ const work = fs.mkdtempSync(join(tmpdir(), 'mcp-package-'));
 try {
   const repository = join(work, 'repository');
   const gitUrl = await snapshot(repository);
-  const [copy] = await together([
-    installFromGit(join(work, 'git'), gitUrl),
-    useTarball(repository),
-  ]);
-  await inEachApp('install from git', (folder) => app.swap(folder, copy));
-  await useApps();
+  const [tarball] = await together([pack(repository), inEachApp('dependencies', app.create)]);
+  await inEachApp('install from a tarball', (folder) => app.install(folder, tarball));
+  await inEachApp('nest add and the generators', app.generate);
+  await inEachApp('compile', app.compile);
+  await inEachApp('serve a tool and finish workflows', checkServing);
+  await inEachApp('list the tools', app.list);
+  await inEachApp('jest', app.test);
+  await inEachApp('install the same files from git', (folder) => app.reinstall(folder, gitUrl));
+  await inEachApp('compile', app.compile);
+  await inEachApp('serve a tool and finish workflows', checkServing);
+  await inEachApp('list the tools', app.list);
 } catch (error) {
   console.error(error.message);
   process.exitCode = 1;
 } finally {
   if (flags.keep) console.log(`The apps are in ${work}.`);
   else fs.rmSync(work, { recursive: true, force: true });
-}
-
-async function useTarball(repository) {
-  const [tarball] = await together([pack(repository), inEachApp('dependencies', app.create)]);
-  await inEachApp('install from a tarball', (folder) => app.install(folder, tarball));
-  await inEachApp('nest add and the generators', app.generate);
-  await useApps();
-}
-
-async function useApps() {
-  await inEachApp('compile', app.compile);
-  await inEachApp('serve a tool and finish workflows', checkServing);
-  await inEachApp('list the tools', app.list);
-  await inEachApp('jest', app.test);
 }
 
 async function inEachApp(title, action) {

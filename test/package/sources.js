@@ -24,14 +24,3 @@ export async function pack(folder) {
   const [{ filename }] = JSON.parse(await run(folder, 'npm', 'pack', '--json'));
   return join(folder, filename);
 }
-
-/**
- * Installs from a git URL into an empty project, and gives the installed package's folder. npm
- * fetches every development dependency to build it, so this is done once for all the apps.
- */
-export async function installFromGit(folder, url) {
-  fs.mkdirSync(folder);
-  fs.writeFileSync(join(folder, 'package.json'), '{ "private": true }\n');
-  await run(folder, 'npm', 'install', '--legacy-peer-deps', url);
-  return join(folder, 'node_modules/nest-durable-mcp');
-}
