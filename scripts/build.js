@@ -2,6 +2,7 @@
 //   node scripts/build.js [--no-check] [--clean] [more tsc projects]
 //   --no-check   skip type checking, which is most of the time
 //   --clean      start afresh, since tsc keeps the output of a source that is gone
+// With SKIP_BUILD set it does nothing, for a caller that has built everything and changes no source.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { rmSync } from 'node:fs';
@@ -16,11 +17,14 @@ const { values: flags, positionals: projects } = parseArgs({
   allowPositionals: true,
 });
 
+if (process.env.SKIP_BUILD) process.exit();
+
 installMissing();
 await takeBuildLock();
 if (flags.clean) rmSync(join(root, 'dist'), { recursive: true, force: true });
 
-const tsc = ['node_modules/typescript/bin/tsc', '--build'];
+// Collecting garbage less often makes tsc faster.
+const tsc = ['--max-semi-space-size=64', 'node_modules/typescript/bin/tsc', '--build'];
 if (flags['no-check']) tsc.push('--noCheck');
 const compiled = await Promise.all([
   succeeds(...tsc, 'tsconfig.esm.json', ...projects),
