@@ -35,10 +35,10 @@ function measure(optionsOf, quick) {
         contenders[`${name} ${era}`] = () => server.cpuPerRequest(toolCall(era), plan);
     }
     // An MCP server is warmed by both eras, so the route gets as many calls to be compiled on.
-    const warmUp = quick ? 10 : 40;
+    const warmUp = quick ? 10 : 32;
     await rest.cpuPerRequest(restCall, { ...plan, count: plan.count * warmUp });
     await interleave(warmUp, contenders);
-    return interleave(quick ? 7 : 31, contenders);
+    return interleave(quick ? 7 : 25, contenders);
   });
 }
 
