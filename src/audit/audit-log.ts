@@ -61,8 +61,6 @@ export class AuditLog {
 
   /** Opens the row of whatever is audited. Nothing is written until it begins or ends. */
   open({ principal, request }: Source, facts: Partial<Attempt>, joined?: JoinedCall): AuditEntry {
-    const write = (attempt: Attempt) =>
-      joined ? this.recordIn(joined, attempt) : this.record(attempt);
     // Express works out the address anew each time that it is read.
     if (!this.options) request = undefined;
     const trace = /^[\da-f]{2}-([\da-f]{32})-/.exec(String(request?.headers.traceparent ?? ''));
@@ -78,7 +76,9 @@ export class AuditLog {
       at: new Date(),
       traceId: facts.traceId ?? trace?.[1],
     };
-    return new AuditEntry(row, write);
+    return new AuditEntry(row, (attempt) =>
+      joined ? this.recordIn(joined, attempt) : this.record(attempt),
+    );
   }
 
   /** Records a request that ends before anything is begun for it, and gives the row's id. */

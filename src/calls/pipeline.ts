@@ -136,8 +136,8 @@ export class Pipeline {
   async checkCaller(origin: Origin, caller: Caller, tool: CatalogTool): Promise<void> {
     const takes = (stage: Stage) => this.takes({ origin, caller }, stage);
     this.checkRights(origin, caller.principal, tool);
-    if (tool.options.rateLimit && takes('toolRateLimit'))
-      await this.rateLimits.takeFor(caller, tool);
+    const counting = takes('toolRateLimit') && this.rateLimits.takeFor(caller, tool);
+    if (counting) await counting;
     if (takes('listGuards')) await this.access.listGuards(caller, tool);
     if (takes('authorizeList')) await this.access.authorize(caller, tool);
   }

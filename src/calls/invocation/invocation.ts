@@ -229,13 +229,12 @@ function urlFields(
   typed: Arguments,
 ): Arguments {
   const transformed = isDto(source) ? transformedFields(source as Type) : undefined;
-  const convert = (key: string, value: unknown) => {
+  return mapValues(typed, (value, key) => {
     if (transformed?.has(key)) return asTransformText(value);
     const declared = propertiesOf(schema)[key];
     const isText = declared
       ? declared.type === 'string'
       : neighbours.some((each) => argumentKeys(each).includes(key));
     return sourceIsShared || isText ? asUrlText(value) : value;
-  };
-  return mapValues(typed, (value, key) => convert(key, value));
+  });
 }

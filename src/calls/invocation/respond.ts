@@ -71,10 +71,10 @@ export async function respond(
       (each) => downloads.watch(each),
     );
     const body = response.headersSent || returned === response ? response.body : returned;
-    if (response.statusCode < 400)
-      return streamOf(body) ? await downloads.read(body, response) : body;
+    const isFile = streamOf(body) !== undefined;
+    if (response.statusCode < 400) return isFile ? await downloads.read(body, response) : body;
     const options = serializeOptions(tool.target, chain, []);
-    const shown = streamOf(body) ? undefined : serialize(body, options).value;
+    const shown = isFile ? undefined : serialize(body, options).value;
     throw new ErrorResponse(response.statusCode, shown);
   } finally {
     downloads.close();

@@ -117,7 +117,7 @@ export class Responder {
         .send(parts ? joined(parts) : body);
     } else {
       response.writeHead(status, sized);
-      for (const part of parts?.slice(0, -1) ?? []) response.write(part);
+      for (const part of chunks.slice(0, -1)) response.write(part);
       response.end(chunks.at(-1));
     }
   }

@@ -1,6 +1,6 @@
-import { context, propagation, ProxyTracer, trace } from '@opentelemetry/api';
+import { context, propagation } from '@opentelemetry/api';
 import type { Observer } from '../../../lib/engine/index.js';
-import { continuing, markFailed, traced } from '../../calls/tracing.js';
+import { continuing, hasTelemetry, markFailed, traced } from '../../calls/tracing.js';
 
 /** A span for each pass over a run, in the trace of the call that started it, and one for each attempt. */
 export const runSpans: Observer = {
@@ -22,8 +22,7 @@ export const runSpans: Observer = {
       },
     ),
   attempt({ id }, step, attempt, work) {
-    // Until the app has an SDK, its tracer is a stand-in that records nothing.
-    if (trace.getTracer('nest-durable-mcp') instanceof ProxyTracer) return work();
+    if (!hasTelemetry()) return work();
     const attributes = { 'mcp.run.id': id, 'mcp.step.attempt': attempt };
     return traced(`step ${step.trim()}`, { attributes }, work);
   },
